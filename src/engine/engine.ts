@@ -1,0 +1,111 @@
+import type { KernelName } from '../formulas/kernels.ts';
+import type { Matrix } from '../support/matrix.ts';
+
+/** A handle to a row-major float64 matrix in an engine's memory. `address` and `stride` count elements. */
+export interface Block {
+  readonly address: number;
+  readonly rows: number;
+  readonly columns: number;
+  readonly stride: number;
+}
+
+/** Radial functions φ(distance(x, centers[j]) / widths[j]). */
+export interface RadialBasis {
+  kernel: KernelName;
+  alpha: number;
+  manhattan: boolean;
+  centers: Matrix;
+  widths: Float64Array;
+}
+
+/** A radial basis in an engine's memory. Points are rows in the same coordinates as the centers. */
+export interface LoadedBasis {
+  /** out[i][j] = φ(z) for point i and center j. */
+  values(points: Matrix, out: Block): void;
+  /** out[i][j] = dφ / d(z²), and 0 where the point is on the center. */
+  slopes(points: Matrix, out: Block): void;
+  /** out[i][k] = Σⱼ weights[k][j] φ(z), without storing the basis values. */
+  combine(points: Matrix, weights: Block, out: Float64Array): void;
+  /** For each point, the first center with the least z², and that z². */
+  nearest(points: Matrix): { index: Int32Array; squared: Float64Array };
+}
+
+export interface ProductOptions {
+  transposeA?: boolean;
+  transposeB?: boolean;
+  /** Multiplies the product. Defaults to 1. */
+  scale?: number;
+  /** Adds to `c` instead of replacing it. */
+  accumulate?: boolean;
+  /** Only the lower triangle of the square `c` is needed. What lies above it is left undefined. */
+  lower?: boolean;
+}
+
+/** How much work suits one call on this engine. */
+export interface Granularity {
+  /** The largest order for `cholesky`. */
+  cholesky: number;
+  /** The largest order for `solveTriangular`. */
+  triangle: number;
+  /** The entries in one block of a pass. */
+  blockEntries: number;
+  /** The floating-point operations between two visits to the event loop. */
+  stepFlops: number;
+  /** The most bytes that the engine can hold. */
+  memory: number;
+}
+
+/**
+ * Block operations, wherever they run. Each call is complete when it returns, and its result does not depend on the
+ * number of threads. One engine serves one job; its blocks are freed in the reverse order of their allocation.
+ */
+export interface Engine {
+  readonly granularity: Granularity;
+
+  /** A block of zeros. Throws `too-large` if it does not fit. */
+  allocate(rows: number, columns: number): Block;
+  loadBasis(basis: RadialBasis): LoadedBasis;
+  /** `release(mark())` frees all that was allocated or loaded in between. */
+  mark(): number;
+  release(mark: number): void;
+  close(): void;
+
+  /** Fills the block from dense row-major values. */
+  write(block: Block, values: Float64Array): void;
+  read(block: Block): Float64Array;
+  clear(block: Block): void;
+  copy(from: Block, to: Block, transpose?: boolean): void;
+
+  /** c = a · b. `c` overlaps neither. */
+  multiply(a: Block, b: Block, c: Block, options?: ProductOptions): void;
+  /** target[i][j] *= factors[i][j]. The two may be the same block. */
+  multiplyEntries(target: Block, factors: Block): void;
+  scaleRows(block: Block, factors: Float64Array): void;
+  /** Each row's sum of squares. */
+  rowSquares(block: Block): Float64Array;
+
+  /** Replaces the lower triangle by its Cholesky factor. False if it is not positive definite. */
+  cholesky(block: Block): boolean;
+  /** Replaces each row r of `rows` by L⁻¹r, or by L⁻ᵀr. Reads only the lower triangle of `lower`. */
+  solveTriangular(lower: Block, rows: Block, transpose: boolean): void;
+}
+
+/** A rectangle inside a block, sharing its memory. */
+export function part(block: Block, row: number, rows: number, column = 0, columns = block.columns - column): Block {
+  return { address: block.address + row * block.stride + column, rows, columns, stride: block.stride };
+}
+
+/** The diagonal as one column, sharing the block's memory. */
+export function diagonal({ address, rows, stride }: Block): Block {
+  return { address, rows, columns: 1, stride: stride + 1 };
+}
+
+export function upload(engine: Engine, { data, rows, columns }: Matrix): Block {
+  const block = engine.allocate(rows, columns);
+  engine.write(block, data);
+  return block;
+}
+
+export function download(engine: Engine, block: Block): Matrix {
+  return { data: engine.read(block), rows: block.rows, columns: block.columns };
+}

@@ -1,0 +1,19 @@
+import type { Engine } from './engine.ts';
+
+export interface Progress {
+  /** What is being done, in a few words. */
+  stage: string;
+  /** The share of the whole job that is done, from 0 to 1. It never falls. */
+  fraction: number;
+}
+
+/** One fit or prediction: its engine, and its line to the caller. */
+export interface Job {
+  readonly engine: Engine;
+  /** Call between steps. Lets the event loop run when it is due, and throws the signal's reason after an abort. */
+  pause(): Promise<void> | undefined;
+  /** Starts a stage that ends when the whole job is at `until`. */
+  stage(name: string, until: number): void;
+  /** Reports the share of the current stage that is done. */
+  advance(share: number): void;
+}
