@@ -1,0 +1,54 @@
+import { inMemory } from '../data/dataset.ts';
+import { type MatrixInput, toMatrix } from '../data/matrix-input.ts';
+import { isTable, type TableInput } from '../data/table-input.ts';
+import { badData, badOption } from '../data/wording.ts';
+import type { Job } from '../engine/job.ts';
+import { pickRows } from '../support/matrix.ts';
+import { encodeTargets } from './encode-cells.ts';
+import { givenTargets, readBesideMatrix } from './fields.ts';
+import type { Roles, Training } from './inputs.ts';
+import { chooseLabels, isClassFamily } from './labels.ts';
+import { checkColumnCount, describeRoles, leftOutRows, roleFields } from './roles.ts';
+import { inputColumns } from './rules.ts';
+import { addCells, emptyTally } from './tally.ts';
+
+export async function prepareTraining(
+  x: MatrixInput | TableInput,
+  y: unknown,
+  roles: Roles,
+  _job: Job,
+): Promise<Training> {
+  if (isTable(x)) throw badData('Pass a matrix.');
+  return prepareMatrix(x, y, roles);
+}
+
+function prepareMatrix(input: MatrixInput, y: unknown, roles: Roles): Training {
+  const all = toMatrix(input, 'x');
+  if (all.rows === 0) throw badData('The data has no rows. A fit needs at least one.');
+  for (const option of ['target', 'features', 'categorical'] as const) {
+    if (roles[option] === undefined) continue;
+    throw badOption(`${option} names columns, but a matrix has no names. Pass a table, or leave ${option} out.`);
+  }
+  if (y === undefined) throw badData('y is missing. Call fit(x, y), or fit(table, { target }).');
+  checkColumnCount(all.columns);
+
+  const layout = { targets: givenTargets(y), ...roleFields(roles), usableOnly: true };
+  const records = readBesideMatrix(layout, all.rows);
+  const warnings = leftOutRows({ rows: records.rows, untargeted: 0, weightless: all.rows - records.rows });
+  const targets = layout.targets.map(({ name }, k) => {
+    const tally = emptyTally(name, isClassFamily(roles));
+    addCells(tally, records.targets[k]);
+    return tally;
+  });
+  const features = Array.from({ length: all.columns }, (_, j) => `x${j + 1}`);
+  const encoding = {
+    columns: inputColumns(features),
+    features,
+    ...describeRoles(layout),
+    ...chooseLabels(targets, roles, warnings),
+  };
+  const { selection, weights, offset, groups } = records;
+  const x = selection ? pickRows(all, selection.kept) : all;
+  const data = inMemory({ x, y: encodeTargets(encoding, records), weights, offset, groups });
+  return { data, encoding, warnings, close: async () => {} };
+}
