@@ -1,0 +1,121 @@
+import type { Matrix } from '../support/matrix.ts';
+import { xLogX } from './families.ts';
+import type { RowFormulas } from './response.ts';
+
+/** The softmax of one row at a time. */
+class Shares {
+  readonly values: Float64Array;
+  /** The likeliest output, and the sum of all other shares: 1 − its share, before rounding. */
+  private top = 0;
+  private rest = 0;
+  private first = 0;
+  private readonly eta: Float64Array;
+
+  constructor({ data, columns }: Matrix) {
+    this.eta = data;
+    this.values = new Float64Array(columns);
+  }
+
+  /** Moves to a row, and gives the index of its first entry. */
+  load(row: number): number {
+    const { eta, values } = this;
+    const first = row * values.length;
+    let top = 0;
+    for (let k = 1; k < values.length; k++) if (eta[first + k] > eta[first + top]) top = k;
+    let others = 0;
+    for (let k = 0; k < values.length; k++) {
+      values[k] = k === top ? 1 : Math.exp(eta[first + k] - eta[first + top]);
+      if (k !== top) others += values[k];
+    }
+    for (let k = 0; k < values.length; k++) values[k] /= 1 + others;
+    this.top = top;
+    this.rest = others / (1 + others);
+    this.first = first;
+    return first;
+  }
+
+  complement(output: number): number {
+    return output === this.top ? this.rest : 1 - this.values[output];
+  }
+
+  logarithm(output: number): number {
+    return this.eta[this.first + output] - this.eta[this.first + this.top] + Math.log1p(-this.rest);
+  }
+}
+
+function sumOverEntries(
+  eta: Matrix,
+  y: Matrix,
+  weights: Float64Array | undefined,
+  term: (shares: Shares, output: number, y: number) => number,
+): number {
+  const shares = new Shares(eta);
+  let sum = 0;
+  for (let row = 0; row < eta.rows; row++) {
+    const weight = weights ? weights[row] : 1;
+    if (weight === 0) continue;
+    const first = shares.load(row);
+    for (let k = 0; k < eta.columns; k++) sum += weight * term(shares, k, y.data[first + k]);
+  }
+  return sum;
+}
+
+/** The multinomial family. Each row of `y` sums to 1. */
+export const softmaxRows: RowFormulas = {
+  means(eta, out) {
+    const shares = new Shares(eta);
+    for (let row = 0; row < eta.rows; row++) {
+      const first = shares.load(row);
+      for (let k = 0; k < eta.columns; k++) out[first + k] = shares.values[k];
+    }
+  },
+
+  meanGradient(eta, gradient, columns) {
+    const shares = new Shares(eta);
+    const { values } = shares;
+    for (let row = 0; row < eta.rows; row++) {
+      const first = shares.load(row) * columns;
+      for (let j = first; j < first + columns; j++) {
+        let average = 0;
+        for (let k = 0; k < values.length; k++) average += values[k] * gradient[j + k * columns];
+        for (let k = 0; k < values.length; k++) {
+          gradient[j + k * columns] = values[k] * (gradient[j + k * columns] - average);
+        }
+      }
+    }
+  },
+
+  deviances(eta, y, out) {
+    const shares = new Shares(eta);
+    for (let row = 0; row < eta.rows; row++) {
+      const first = shares.load(row);
+      let sum = 0;
+      for (let k = 0; k < eta.columns; k++) {
+        const target = y.data[first + k];
+        if (target !== 0) sum += xLogX(target) - target * shares.logarithm(k);
+      }
+      out[row] = Number.isNaN(sum) ? Infinity : Math.max(2 * sum, 0);
+    }
+  },
+
+  linearize(eta, y, score, curvature) {
+    const shares = new Shares(eta);
+    for (let row = 0; row < eta.rows; row++) {
+      const first = shares.load(row);
+      for (let k = 0; k < eta.columns; k++) {
+        const target = y.data[first + k];
+        const complement = shares.complement(k);
+        score[first + k] = target * complement - (1 - target) * shares.values[k];
+        curvature[first + k] = shares.values[k] * complement;
+      }
+    }
+  },
+
+  pearson: (eta, y, weights) =>
+    sumOverEntries(eta, y, weights, ({ values }, k, target) =>
+      target === 0 ? values[k] : (target - values[k]) ** 2 / values[k],
+    ),
+
+  logLikelihood: (eta, y, weights) =>
+    sumOverEntries(eta, y, weights, (shares, k, target) => (target === 0 ? 0 : target * shares.logarithm(k))),
+};
