@@ -1,7 +1,7 @@
 import gammaln from '@stdlib/math-base-special-gammaln';
-import { gammaQuantile, normalCdf, studentQuantile } from './distributions.ts';
+import { normalCdf, studentQuantile } from './distributions.ts';
 import { LINK_NAMES, type Link, type LinkName } from './links.ts';
-import { compoundLogPeak, compoundQuantile, countQuantile } from './skewed.ts';
+import { compoundLogPeak, compoundQuantile, countQuantile, gammaQuantileOfMoments } from './skewed.ts';
 
 export const FAMILY_NAMES = [
   'gaussian',
@@ -155,9 +155,7 @@ function powerVariance(link: Link, power: number, subject: string): Distribution
     predictiveQuantile: matchMoments(
       (mean, meanVariance) => mean ** power * (1 + meanVariance / mean / mean) ** ((power * (power - 1)) / 2),
       (probability, mean, variance, dispersion) => {
-        if (power >= 2 || dispersion === 0) {
-          return (variance / mean) * gammaQuantile(probability, mean * (mean / variance));
-        }
+        if (power >= 2 || dispersion === 0) return gammaQuantileOfMoments(probability, mean, variance);
         if (power > 1) return compoundQuantile(probability, mean, variance, power);
         return dispersion * countQuantile(probability, mean / dispersion, variance / dispersion ** 2);
       },

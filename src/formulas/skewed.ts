@@ -3,18 +3,23 @@ import { betaCdfAtOdds, gammaCdf, gammaQuantile, normalQuantile, positiveRoot } 
 
 /** With more gamma terms than this on average, a shifted gamma with the same three moments stands in for their sum. */
 const MANY_TERMS = 40;
+/** Above this mean the steps between counts no longer matter. */
+const CONTINUOUS_COUNT = 1e10;
+
+export function gammaQuantileOfMoments(probability: number, mean: number, variance: number): number {
+  return (variance / mean) * gammaQuantile(probability, mean * (mean / variance));
+}
 
 /** The quantile of the negative binomial with these moments, or of the Poisson where there is no extra variance. */
 export function countQuantile(probability: number, mean: number, variance: number): number {
+  if (mean > CONTINUOUS_COUNT) return Math.round(gammaQuantileOfMoments(probability, mean, variance));
   const extra = variance / mean - 1;
   const reaches = (count: number) =>
     (extra > 1e-8 ? betaCdfAtOdds(1 / extra, mean / extra, count + 1) : 1 - gammaCdf(mean, count + 1)) >= probability;
 
   const z = normalQuantile(probability);
   const skewTerm = ((1 + 2 * Math.max(extra, 0)) * (z * z - 1)) / 6;
-  const guess = Math.max(0, Math.round(mean + z * Math.sqrt(variance) + skewTerm));
-  // Past this size the search could not tell one count from the next.
-  if (!(guess < 2 ** 50)) return (variance / mean) * gammaQuantile(probability, (mean * mean) / variance);
+  const guess = Math.max(0, Math.round(mean + z * Math.sqrt(variance) + Math.min(skewTerm, 10 * mean)));
 
   let below = guess - 1;
   let above = guess;

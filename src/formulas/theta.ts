@@ -1,4 +1,3 @@
-import type { Matrix } from '../support/matrix.ts';
 import { positiveRoot } from './distributions.ts';
 
 const LEAST_THETA = 1e-6;
@@ -19,13 +18,7 @@ function digammaLessLog(x: number): number {
  * The negative binomial's θ of greatest likelihood for given means. Counts with no overdispersion get a θ so large
  * that they are Poisson. With several outputs, `weights` has one entry a row.
  */
-export function estimateTheta(
-  y: Matrix | Float64Array,
-  means: Matrix | Float64Array,
-  weights: Float64Array | undefined,
-): number {
-  const counts = 'data' in y ? y.data : y;
-  const fitted = 'data' in means ? means.data : means;
+export function estimateTheta(counts: Float64Array, means: Float64Array, weights: Float64Array | undefined): number {
   const outputs = weights ? counts.length / weights.length : 1;
   const weightAt = (i: number) => (weights ? weights[Math.floor(i / outputs)] : 1);
 
@@ -35,9 +28,9 @@ export function estimateTheta(
   for (let i = 0; i < counts.length; i++) {
     const weight = weightAt(i);
     if (weight === 0) continue;
-    largest = Math.max(largest, fitted[i]);
-    excess += weight * ((counts[i] - fitted[i]) ** 2 - counts[i]);
-    squares += weight * fitted[i] ** 2;
+    largest = Math.max(largest, means[i]);
+    excess += weight * ((counts[i] - means[i]) ** 2 - counts[i]);
+    squares += weight * means[i] ** 2;
   }
   const cap = POISSON_RATIO * largest;
 
@@ -49,8 +42,8 @@ export function estimateTheta(
     for (let i = 0; i < counts.length; i++) {
       const weight = weightAt(i);
       if (weight === 0) continue;
-      const change = (counts[i] - fitted[i]) / (theta + fitted[i]);
-      const logRatio = change > -0.5 ? Math.log1p(change) : Math.log((theta + counts[i]) / (theta + fitted[i]));
+      const change = (counts[i] - means[i]) / (theta + means[i]);
+      const logRatio = change > -0.5 ? Math.log1p(change) : Math.log((theta + counts[i]) / (theta + means[i]));
       slope += weight * (logRatio - change + (counts[i] === 0 ? 0 : digammaLessLog(theta + counts[i]) - atTheta));
     }
     return -slope * theta;
