@@ -1,3 +1,4 @@
+import type { CpuEngine } from './cpu.ts';
 import type { Engine } from './engine.ts';
 
 export interface Progress {
@@ -10,10 +11,22 @@ export interface Progress {
 /** One fit or prediction: its engine, and its line to the caller. */
 export interface Job {
   readonly engine: Engine;
+  /** For small work that needs the numbers at hand. It is `engine` too, unless that is a GPU. */
+  readonly host: CpuEngine;
   /** Call between steps. Lets the event loop run when it is due, and throws the signal's reason after an abort. */
   pause(): Promise<void> | undefined;
   /** Starts a stage that ends when the whole job is at `until`. */
   stage(name: string, until: number): void;
   /** Reports the share of the current stage that is done. */
   advance(share: number): void;
+}
+
+/** Runs `work`, then frees the blocks that it allocated on the job's engine. */
+export async function scoped<Result>({ engine }: Job, work: () => Promise<Result>): Promise<Result> {
+  const mark = engine.mark();
+  try {
+    return await work();
+  } finally {
+    engine.release(mark);
+  }
 }

@@ -1,0 +1,98 @@
+import { OPERATION } from './binary.generated.ts';
+import type { CpuEngine } from './cpu.ts';
+import type { Block, ProductOptions } from './engine.ts';
+import { MOVE_COST, PACK_ROWS, PANEL, PRODUCT_TILE, VECTOR_COLUMNS, VECTOR_ROWS } from './layout.ts';
+
+/** The steps of the summed index that are packed at once: two panels then fit in the first-level cache. */
+const DEPTH = 256;
+const MOST_PACKED_ROWS = 4096;
+
+/** An operand as `count` vectors that run along the summed index. */
+interface Vectors {
+  address: number;
+  count: number;
+  stride: number;
+  step: number;
+}
+
+const vectorsOf = ({ address, rows, columns, stride }: Block, areRows: boolean): Vectors =>
+  areRows ? { address, count: rows, stride, step: 1 } : { address, count: columns, stride: 1, step: stride };
+
+export function multiplyOnCpu(engine: CpuEngine, a: Block, b: Block, c: Block, options: ProductOptions): void {
+  const { transposeA = false, transposeB = false, scale = 1, accumulate, lower = false } = options;
+  const left = vectorsOf(a, !transposeA);
+  const right = vectorsOf(b, transposeB);
+  const steps = transposeA ? a.rows : a.columns;
+  if (!accumulate) engine.clear(c);
+  if (steps === 0 || c.rows === 0 || c.columns === 0) return;
+  const mark = engine.mark();
+  if (c.columns === 1) timesVector(engine, left, right, steps, c.address, c.stride, scale);
+  else if (c.rows === 1) timesVector(engine, right, left, steps, c.address, 1, scale);
+  else timesMatrix(engine, left, right, steps, c, scale, lower);
+  engine.release(mark);
+}
+
+/** Each number is used once, so packing would not pay. */
+function timesVector(
+  engine: CpuEngine,
+  matrix: Vectors,
+  vector: Vectors,
+  steps: number,
+  out: number,
+  outStride: number,
+  scale: number,
+): void {
+  const flops = MOVE_COST * matrix.count * steps;
+  const result = [8 * out, 8 * outStride, scale];
+  if (matrix.step !== 1) {
+    const args = [8 * matrix.address, 8 * matrix.step, steps, matrix.count, 8 * vector.address, 8 * vector.step];
+    engine.run(OPERATION.sumRows, Math.ceil(matrix.count / VECTOR_COLUMNS), flops, [...args, ...result]);
+    return;
+  }
+  let { address } = vector;
+  if (vector.step !== 1) {
+    address = engine.reserve(steps);
+    const column = { rows: steps, columns: 1 };
+    engine.copy({ ...column, address: vector.address, stride: vector.step }, { ...column, address, stride: 1 });
+  }
+  const args = [8 * matrix.address, 8 * matrix.stride, matrix.count, steps, 8 * address, 0, ...result];
+  engine.run(OPERATION.dotRows, Math.ceil(matrix.count / VECTOR_ROWS), flops, args);
+}
+
+function timesMatrix(
+  engine: CpuEngine,
+  left: Vectors,
+  right: Vectors,
+  steps: number,
+  c: Block,
+  scale: number,
+  lower: boolean,
+): void {
+  const depth = Math.ceil(steps / Math.ceil(steps / DEPTH));
+  const buffer = ({ count }: Vectors) => engine.reserve((Math.min(count, MOST_PACKED_ROWS) + PANEL) * depth);
+  const [leftPanels, rightPanels] = [buffer(left), buffer(right)];
+  const same = left.address === right.address && left.stride === right.stride && left.step === right.step;
+  for (let step = 0; step < steps; step += depth) {
+    const length = Math.min(depth, steps - step);
+    const pack = (from: Vectors, first: number, count: number, panels: number) => {
+      const source = from.address + first * from.stride + step * from.step;
+      const args = [8 * source, 8 * from.stride, 8 * from.step, count, length, 8 * panels];
+      engine.run(OPERATION.pack, Math.ceil(count / PACK_ROWS), MOVE_COST * count * length, args);
+    };
+    for (let j = 0; j < c.columns; j += MOST_PACKED_ROWS) {
+      const columns = Math.min(MOST_PACKED_ROWS, c.columns - j);
+      const across = Math.ceil(columns / PRODUCT_TILE.columns);
+      pack(right, j, columns, rightPanels);
+      for (let i = lower ? j : 0; i < c.rows; i += MOST_PACKED_ROWS) {
+        const rows = Math.min(MOST_PACKED_ROWS, c.rows - i);
+        const shared = same && i === j && rows <= columns;
+        if (!shared) pack(left, i, rows, leftPanels);
+        const operands = [8 * (shared ? rightPanels : leftPanels), 8 * rightPanels, length];
+        const target = [8 * (c.address + i * c.stride + j), 8 * c.stride, rows, columns];
+        const args = [...operands, ...target, across, lower ? i - j : columns, scale];
+        const tasks = across * Math.ceil(rows / PRODUCT_TILE.rows);
+        engine.run(OPERATION.multiplyPacked, tasks, 2 * rows * columns * length, args);
+      }
+    }
+  }
+}

@@ -1,0 +1,161 @@
+import { type Formula, KERNEL_NAMES, KERNELS, slopeOf } from '../../formulas/kernels.ts';
+import { BASIS_ROWS, PANEL } from '../layout.ts';
+import {
+  add,
+  at,
+  type Body,
+  type Code,
+  call,
+  type Int,
+  ints,
+  invoke,
+  lane,
+  least,
+  less,
+  load,
+  loadPair,
+  loadTwice,
+  minus,
+  multiply,
+  op,
+  parallel,
+  plus,
+  range,
+  routine,
+  scalar,
+  share,
+  subtract,
+  times,
+  twice,
+} from './code.ts';
+import { pairArithmetic } from './elementary.ts';
+import { PANEL_BYTES, tileStep, tileSums } from './product.ts';
+import { addScaled, dot, eachEntry } from './vector.ts';
+
+/** The centers handled at once: four rows of their z² stay in the first-level cache. */
+const CHUNK = 256;
+const CHUNK_BYTES = CHUNK * 8;
+
+/**
+ * z² from `rows` points to `count` centers, each panel of which ends with its 1 / width². Differences are taken
+ * directly: the dot-product form would lose half the digits near a center.
+ */
+const distances = (manhattan: boolean, rows: number) =>
+  routine(`distances${+manhattan}x${rows}`, ints('points', 'stride', 'panels', 'count', 'out'), (f, a) => {
+    const fold = (point: Code, center: Code, sum: Code) => {
+      const gap = f.let('v128', subtract(point, center));
+      return manhattan ? add(sum, op('f64x2.abs', gap)) : f.multiplyAdd(gap, gap, sum);
+    };
+    const points = range(rows).map((row) => f.let('i32', at(a.points, row, a.stride)));
+    f.for(0, a.count, PANEL, () => {
+      const sums = tileSums(f, rows);
+      const panel = (offset: number) => loadPair(a.panels, offset);
+      f.for(0, a.stride, 8, (byte) => {
+        tileStep(f, sums, (row) => loadTwice(plus(points[row], byte)), panel, fold);
+        f.advance(a.panels, PANEL_BYTES);
+      });
+      for (const half of range(2)) {
+        const factor = f.let('v128', panel(16 * half));
+        for (const [row, { [half]: sum }] of sums.entries()) {
+          f.storePair(a.out, multiply(manhattan ? multiply(sum, sum) : sum, factor), row * CHUNK_BYTES + 16 * half);
+        }
+      }
+      f.advance(a.panels, PANEL_BYTES);
+      f.advance(a.out, PANEL_BYTES);
+    });
+  });
+const DISTANCES = [false, true].map((manhattan) => ({ one: distances(manhattan, 1), four: distances(manhattan, 4) }));
+
+const MAP = { ...ints('squares', 'out', 'count'), alphaSquare: 'f64' } as const;
+
+const map = (name: string, formula: Formula, zeroAtCenter: boolean) =>
+  routine(name, MAP, (f, a) => {
+    const alphaSquare = f.let('v128', twice(a.alphaSquare));
+    eachEntry(f, a.count, ({ read, write }) => {
+      const square = f.let('v128', read(a.squares));
+      const value = formula(pairArithmetic(f), square, alphaSquare);
+      write(a.out, zeroAtCenter ? op('v128.and', value, op('f64x2.ne', square, f.constant(0))) : value);
+    });
+  });
+
+/** The function table: each kernel's value, then its slope. */
+export const FORMULAS = KERNEL_NAMES.flatMap((name) => [
+  map(`${name}.value`, KERNELS[name].value, false),
+  map(`${name}.slope`, slopeOf(KERNELS[name]), true),
+]);
+export const FORMULA_TYPE = `(type $formula (func (param ${Object.values(MAP).join(' ')})))`;
+
+const BASIS = {
+  ...ints('points', 'rows', 'stride', 'panels', 'centers', 'manhattan', 'formula'),
+  alphaSquare: 'f64',
+} as const;
+type BasisArguments = Record<keyof typeof BASIS | 'task' | 'scratch', Code>;
+
+/** Hands `visit` one point's z² to the `count` centers from `start` on, for each point of the task. */
+function eachChunk(f: Body, a: BasisArguments, visit: (row: Code, squares: Code, start: Code, count: Code) => void) {
+  const { first, end } = share(f, a.task, BASIS_ROWS, a.rows);
+  f.for(0, a.centers, CHUNK, (start) => {
+    const count = f.let('i32', least(minus(a.centers, start), CHUNK));
+    const row = f.let('i32', first);
+    f.while(less(row, end), () => {
+      const rows = f.let('i32', op('select', 1, 4, less(end, plus(row, 4))));
+      const operands = [
+        at(a.points, row, a.stride),
+        a.stride,
+        at(a.panels, start, plus(a.stride, 8)),
+        count,
+        a.scratch,
+      ];
+      const [euclidean, manhattan] = DISTANCES.map(({ one, four }) => () => {
+        const [single, tile] = [one, four].map((variant) => () => invoke(f, variant, ...operands));
+        f.when(less(rows, 4), single, tile);
+      });
+      f.when(a.manhattan, manhattan, euclidean);
+      f.for(0, rows, 1, (i) => {
+        visit(row, f.let('i32', at(a.scratch, i, CHUNK_BYTES)), start, count);
+        f.advance(row, 1);
+      });
+    });
+  });
+}
+
+const apply = (f: Body, a: BasisArguments, squares: Int, out: Int, count: Int) =>
+  f.do('call_indirect (type $formula)', squares, out, count, a.alphaSquare, a.formula);
+
+const evaluate = parallel('evaluate', { ...BASIS, ...ints('out', 'outStride') }, (f, a) =>
+  eachChunk(f, a, (row, squares, start, count) => apply(f, a, squares, at(at(a.out, start), row, a.outStride), count)),
+);
+
+const combine = parallel('combine', { ...BASIS, ...ints('out', 'outputs', 'weights', 'weightStride') }, (f, a) =>
+  eachChunk(f, a, (row, squares, start, count) => {
+    apply(f, a, squares, squares, count);
+    f.for(0, a.outputs, 1, (k) => {
+      const out = f.let('i32', at(a.out, plus(times(row, a.outputs), k)));
+      f.when(op('i32.eqz', start), () => f.store(out, scalar(0)));
+      addScaled(f, out, scalar(1), call(dot, squares, at(at(a.weights, start), k, a.weightStride), count));
+    });
+  }),
+);
+
+/** Writes two numbers a point: the least z², and the index of the first center that has it. */
+const nearest = parallel('nearest', { ...BASIS, ...ints('out') }, (f, a) =>
+  eachChunk(f, a, (row, squares, start, count) => {
+    const minima = range(2).map((half) => f.let('v128', loadPair(squares, 16 * half)));
+    f.for(PANEL, count, PANEL, (j) => {
+      for (const [half, minimum] of minima.entries()) {
+        f.set(minimum, op('f64x2.pmin', minimum, loadPair(at(squares, j), 16 * half)));
+      }
+    });
+    const pair = f.let('v128', op('f64x2.pmin', ...minima));
+    const best = f.let('f64', op('f64.min', lane(pair, 0), lane(pair, 1)));
+    const out = f.let('i32', at(a.out, row, 16));
+    f.when(op('i32.or', op('i32.eqz', start), op('f64.lt', best, load(out))), () => {
+      const j = f.let('i32', 0);
+      f.while(op('f64.gt', load(at(squares, j)), best), () => f.advance(j, 1));
+      f.store(out, best);
+      f.store(out, op('f64.convert_i32_s', plus(start, j)), 8);
+    });
+  }),
+);
+
+export const BASIS_ROUTINES = [...DISTANCES.flatMap(Object.values), ...FORMULAS, evaluate, combine, nearest];

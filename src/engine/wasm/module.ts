@@ -1,0 +1,81 @@
+import { ARGUMENTS, CONTROL, EXP_TABLE, MOST_PAGES } from '../layout.ts';
+import { BASIS_ROUTINES, FORMULA_TYPE, FORMULAS } from './basis.ts';
+import { equal, ints, invoke, less, load, minus, op, type Routine, routine } from './code.ts';
+import { expTable } from './elementary.ts';
+import { ENTRY_ROUTINES } from './entries.ts';
+import { PRODUCT_ROUTINES } from './product.ts';
+import { TRIANGLE_ROUTINES } from './triangle.ts';
+import { VECTOR_ROUTINES } from './vector.ts';
+
+const ROUTINES: Routine[] = [
+  ...VECTOR_ROUTINES,
+  ...ENTRY_ROUTINES,
+  ...PRODUCT_ROUTINES,
+  ...TRIANGLE_ROUTINES,
+  ...BASIS_ROUTINES,
+];
+export const OPERATIONS = ROUTINES.filter(({ parallel }) => parallel);
+
+/** About half a millisecond of polling, which spans the gaps between the operations of a pass. */
+const POLLS_BEFORE_SLEEP = 1 << 20;
+
+const word = (address: number) => op('i32.atomic.load', address);
+
+/** Runs one task of the posted operation. */
+const execute = routine('execute', ints('task', 'scratch'), (f, { task, scratch }) => {
+  const posted = f.let('i32', op('i32.load', CONTROL.operation));
+  for (const [code, operation] of OPERATIONS.entries()) {
+    const operands = Object.values(operation.parameters)
+      .slice(2)
+      .map((type, index) => {
+        const value = load(ARGUMENTS, 8 * index);
+        return type === 'f64' ? value : op('i32.wrap_i64', op('i64.trunc_sat_f64_s', value));
+      });
+    f.when(equal(posted, code), () => invoke(f, operation, task, scratch, ...operands));
+  }
+});
+
+const runAlone = routine('runAlone', ints('tasks', 'scratch'), (f, { tasks, scratch }) =>
+  f.for(0, tasks, 1, (task) => invoke(f, execute, task, scratch)),
+);
+
+/** Claims tasks until none is left. The arguments cannot change while a claimed task is unfinished. */
+const drain = routine('drain', ints('scratch'), (f, { scratch }) => {
+  const claim = op('i32.atomic.rmw.sub', CONTROL.unclaimed, 1);
+  const ticket = f.let('i32', claim);
+  f.while(less(0, ticket), () => {
+    // A thread learns late that another has grown the memory, unless it asks.
+    f.when(less('(memory.size)', word(CONTROL.pages)), () => f.do('drop', op('memory.grow', 0)));
+    invoke(f, execute, minus(ticket, 1), scratch);
+    f.do('drop', op('i32.atomic.rmw.sub', CONTROL.unfinished, 1));
+    f.set(ticket, claim);
+  });
+});
+
+/** A worker's turn: helps while there is work, then sleeps until it is woken. */
+const serve = routine('serve', ints('helper', 'scratch'), (f, { helper, scratch }) => {
+  const wanted = op('i32.and', less(0, word(CONTROL.unclaimed)), less(helper, word(CONTROL.helpersAllowed)));
+  f.for(0, POLLS_BEFORE_SLEEP, 1, (polls) =>
+    f.when(wanted, () => {
+      invoke(f, drain, scratch);
+      f.set(polls, 0);
+    }),
+  );
+  const seen = f.let('i32', word(CONTROL.wakeUps));
+  f.do('i32.atomic.store', CONTROL.sleepers, 1);
+  f.when(op('i32.eqz', wanted), () =>
+    f.do('drop', op('memory.atomic.wait32', CONTROL.wakeUps, seen, '(i64.const -1)')),
+  );
+});
+
+/** The whole module as text, with or without fused multiply-add. */
+export function printModule(fused: boolean): string {
+  const table = [...new Uint8Array(expTable().buffer)].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`);
+  return `(module
+    ${FORMULA_TYPE}
+    (import "engine" "memory" (memory 1 ${MOST_PAGES} shared))
+    (table ${FORMULAS.length} funcref)
+    (elem (i32.const 0) ${FORMULAS.map(({ name }) => `$${name}`).join(' ')})
+    (data (i32.const ${EXP_TABLE}) "${table.join('')}")
+    ${[...ROUTINES, execute, runAlone, drain, serve].map((each) => each.print(fused)).join('\n')})`;
+}

@@ -1,0 +1,133 @@
+import { VECTOR_COLUMNS, VECTOR_ROWS } from '../layout.ts';
+import {
+  add,
+  at,
+  type Body,
+  type Code,
+  call,
+  type Int,
+  ints,
+  invoke,
+  lane,
+  load,
+  loadPair,
+  loadTwice,
+  minus,
+  multiply,
+  op,
+  parallel,
+  range,
+  roundedDown,
+  routine,
+  scalar,
+  share,
+  subtract,
+  times,
+  twice,
+  ZERO_PAIR,
+} from './code.ts';
+
+/** Reads and writes two neighboring numbers, or the odd one at the end of a row. */
+interface Access {
+  read(base: Int): Code;
+  write(base: Int, value: Code): void;
+}
+
+/** Runs `step` over `count` consecutive numbers. */
+export function eachEntry(f: Body, count: Int, step: (access: Access) => void): void {
+  const even = f.let('i32', times(roundedDown(count, 2), 8));
+  f.for(0, even, 16, (byte) =>
+    step({
+      read: (base) => loadPair(op('i32.add', base, byte)),
+      write: (base, value) => f.storePair(op('i32.add', base, byte), value),
+    }),
+  );
+  f.when(op('i32.and', count, 1), () =>
+    step({
+      read: (base) => loadTwice(op('i32.add', base, even)),
+      write: (base, value) => f.store(op('i32.add', base, even), lane(value, 0)),
+    }),
+  );
+}
+
+export const dot = routine('dot', ints('a', 'b', 'count'), (f, { a, b, count }) => {
+  const sums = range(4).map(() => f.let('v128', ZERO_PAIR));
+  f.for(0, roundedDown(count, 8), 8, () => {
+    for (const [i, sum] of sums.entries()) f.set(sum, f.multiplyAdd(loadPair(a, 16 * i), loadPair(b, 16 * i), sum));
+    f.advance(a, 64);
+    f.advance(b, 64);
+  });
+  const pair = f.let('v128', sums.reduce(add));
+  const total = f.let('f64', op('f64.add', lane(pair, 0), lane(pair, 1)));
+  f.for(0, op('i32.and', count, 7), 1, (i) =>
+    f.set(total, op('f64.add', total, op('f64.mul', load(at(a, i)), load(at(b, i))))),
+  );
+  return total;
+});
+
+/** y += factor · x */
+export const axpy = routine('axpy', { factor: 'f64', ...ints('x', 'y', 'count') }, (f, { factor, x, y, count }) => {
+  const factors = f.let('v128', twice(factor));
+  eachEntry(f, count, ({ read, write }) => write(y, f.multiplyAdd(factors, read(x), read(y))));
+});
+
+export const addScaled = (f: Body, address: Int, scale: Code, value: Code) =>
+  f.store(address, op('f64.add', load(address), op('f64.mul', scale, value)));
+
+const MATRIX_VECTOR = {
+  ...ints('matrix', 'stride', 'rows', 'columns', 'vector', 'vectorStride', 'out', 'outStride'),
+  scale: 'f64',
+} as const;
+
+/** out[i] += scale · (row i of the matrix) · (row i of `vector`), which is one vector when its stride is 0. */
+const dotRows = parallel('dotRows', MATRIX_VECTOR, (f, a) => {
+  const { first, end } = share(f, a.task, VECTOR_ROWS, a.rows);
+  f.for(first, end, 1, (i) => {
+    const product = call(dot, at(a.matrix, i, a.stride), at(a.vector, i, a.vectorStride), a.columns);
+    addScaled(f, at(a.out, i, a.outStride), a.scale, product);
+  });
+});
+
+/** out += scale · Σ vector[i] · (row i of the matrix) */
+const sumRows = parallel('sumRows', MATRIX_VECTOR, (f, a) => {
+  const { first, end } = share(f, a.task, VECTOR_COLUMNS, a.columns);
+  const count = f.let('i32', minus(end, first));
+  const slab = f.let('i32', at(a.matrix, first));
+  f.for(0, count, 1, (j) => f.store(at(a.scratch, j), scalar(0)));
+  const whole = f.let('i32', roundedDown(a.rows, 4));
+  f.for(0, whole, 4, (i) => {
+    const terms = range(4).map((k) => ({
+      factor: f.let('v128', loadTwice(at(a.vector, op('i32.add', i, k), a.vectorStride))),
+      row: f.let('i32', at(slab, op('i32.add', i, k), a.stride)),
+    }));
+    eachEntry(f, count, ({ read, write }) =>
+      write(
+        a.scratch,
+        terms.reduce((sum, { factor, row }) => f.multiplyAdd(factor, read(row), sum), read(a.scratch)),
+      ),
+    );
+  });
+  f.for(whole, a.rows, 1, (i) =>
+    invoke(f, axpy, load(at(a.vector, i, a.vectorStride)), at(slab, i, a.stride), a.scratch, count),
+  );
+  f.for(first, end, 1, (j) => addScaled(f, at(a.out, j, a.outStride), a.scale, load(at(a.scratch, minus(j, first)))));
+});
+
+/** Applies plane rotations in order. Each is four float64: rows i and j, then c and s, for (cᵢ + sⱼ, cⱼ − sᵢ). */
+const rotate = parallel('rotate', ints('matrix', 'stride', 'columns', 'rotations', 'count'), (f, a) => {
+  const { first, end } = share(f, a.task, VECTOR_COLUMNS, a.columns);
+  f.for(0, a.count, 1, () => {
+    const [top, bottom] = [0, 8].map((offset) =>
+      f.let('i32', at(at(a.matrix, first), op('i32.trunc_sat_f64_s', load(a.rotations, offset)), a.stride)),
+    );
+    const [cosine, sine] = [16, 24].map((offset) => f.let('v128', loadTwice(a.rotations, offset)));
+    eachEntry(f, minus(end, first), ({ read, write }) => {
+      const [u, v] = [top, bottom].map((row) => f.let('v128', read(row)));
+      write(top, f.multiplyAdd(cosine, u, multiply(sine, v)));
+      write(bottom, subtract(multiply(cosine, v), multiply(sine, u)));
+    });
+    f.advance(a.rotations, 32);
+  });
+});
+
+export const VECTOR_ROUTINES = [dot, axpy, dotRows, sumRows, rotate];

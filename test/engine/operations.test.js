@@ -1,0 +1,143 @@
+// Every back end must pass this file: RBFIT_BACKEND=cuda runs it on a GPU.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { part, upload } from '../../src/engine/engine.ts';
+import { withJob } from '../../src/engine/start.ts';
+import { KERNEL_NAMES } from '../../src/formulas/kernels.ts';
+import { cholesky } from '../../src/linalg/cholesky.ts';
+import { addToDiagonal, mirrorLower, multiply } from '../../src/linalg/product.ts';
+import { inverseDiagonal, invertFactored, solveRows } from '../../src/linalg/triangular.ts';
+import { draws, expectClose, flip, NAIVE_KERNELS, product, range, sum, toMatrix } from '../support/oracles.js';
+
+const backend = process.env.RBFIT_BACKEND;
+const size = (max) => fc.oneof(fc.integer({ min: 1, max: 5 }), fc.integer({ min: 1, max }));
+
+const holds = (shape, numRuns, check) =>
+  fc.assert(
+    fc.asyncProperty(fc.record(shape), fc.nat(), (drawn, seed) =>
+      withJob({ backend }, (job) => check(job, drawn, draws(seed))),
+    ),
+    { seed: 7, numRuns },
+  );
+
+/** Puts the values inside a larger block, so that strides and offsets are tested too. */
+function inset(engine, rows) {
+  const block = part(engine.allocate(rows.length + 2, rows[0].length + 3), 1, rows.length, 2, rows[0].length);
+  engine.write(block, toMatrix(rows).data);
+  return block;
+}
+
+test('the product matches the triple loop', () => {
+  const flags = { transposeA: fc.boolean(), transposeB: fc.boolean(), accumulate: fc.boolean() };
+  return holds({ m: size(70), n: size(140), k: size(300), ...flags }, 80, async (job, { m, n, k, ...options }, d) => {
+    const { engine } = job;
+    const [a, b, c] = [d.points(m, k), d.points(k, n), d.points(m, n)];
+    const out = inset(engine, c);
+    const [left, right] = [options.transposeA ? flip(a) : a, options.transposeB ? flip(b) : b];
+    await multiply(job, inset(engine, left), inset(engine, right), out, { ...options, scale: -0.5 });
+    const expected = product(a, b).map((row, i) => row.map((v, j) => -0.5 * v + (options.accumulate ? c[i][j] : 0)));
+    expectClose(engine.read(out), expected, 1e-12);
+  });
+});
+
+test('Cholesky, its solves and its inverse satisfy their identities', () =>
+  holds({ n: size(290), count: size(20), transpose: fc.boolean() }, 14, async (job, { n, count, transpose }, d) => {
+    const { engine } = job;
+    const root = d.points(n + 3, n);
+    const a = product(flip(root), root).map((row, i) => row.map((v, j) => v + (i === j ? 1 : 0)));
+    const block = engine.allocate(n, n);
+    const source = inset(engine, root);
+    await multiply(job, source, source, block, { transposeA: true, lower: true });
+    addToDiagonal(engine, block, 1);
+    expect(await cholesky(job, block)).toBe(true);
+    const entries = engine.read(block);
+    const lower = range(n).map((i) => range(n).map((j) => (j <= i ? entries[i * n + j] : 0)));
+    expectClose(product(lower, flip(lower)).flat(), a, 1e-13);
+
+    const unknowns = d.points(count, n);
+    const sides = inset(engine, product(unknowns, transpose ? lower : flip(lower)));
+    await solveRows(job, block, sides, transpose);
+    expectClose(engine.read(sides), unknowns, 1e-11);
+
+    const diagonal = await inverseDiagonal(job, block);
+    await invertFactored(job, block);
+    mirrorLower(engine, block);
+    const inverse = engine.read(block);
+    const rows = range(n).map((i) => Array.from(inverse.subarray(i * n, (i + 1) * n)));
+    expectClose(
+      product(a, rows).flat(),
+      range(n * n).map((i) => +(i % (n + 1) === 0)),
+      1e-11,
+    );
+    expectClose(
+      diagonal,
+      rows.map((row, i) => row[i]),
+      1e-12,
+    );
+  }));
+
+test('Cholesky refuses a matrix that is not definite', () =>
+  withJob({ backend }, async (job) => {
+    for (const last of [-1, Number.NaN]) {
+      const block = job.engine.allocate(150, 150);
+      addToDiagonal(
+        job.engine,
+        block,
+        Float64Array.from(range(150), (i) => (i === 149 ? last : 1)),
+      );
+      expect(await cholesky(job, block)).toBe(false);
+    }
+  }));
+
+test('entrywise operations match their definitions', () =>
+  holds({ m: size(70), n: size(70) }, 20, async ({ engine }, { m, n }, d) => {
+    const [a, b, [factors]] = [d.points(m, n), d.points(m, n), d.points(1, m)];
+    const block = inset(engine, a);
+    engine.multiplyEntries(block, inset(engine, b));
+    engine.scaleRows(block, Float64Array.from(factors));
+    const expected = a.map((row, i) => row.map((v, j) => v * b[i][j] * factors[i]));
+    const flipped = engine.allocate(n, m);
+    engine.copy(block, flipped, true);
+    expectClose(engine.read(flipped), flip(expected), 0);
+    expectClose(
+      engine.rowSquares(block),
+      expected.map((row) => sum(row.map((v) => v * v))),
+      1e-14,
+    );
+  }));
+
+test.each(KERNEL_NAMES)('%s: values, slopes, sums and nearest centers match the naive formula', (kernel) => {
+  const shape = { n: size(40), m: size(530), p: size(11), manhattan: fc.boolean() };
+  return holds(shape, 10, async ({ engine }, { n, m, p, manhattan }, d) => {
+    const centers = d.points(m, p);
+    const points = [centers[m - 1], ...d.points(n - 1, p)];
+    const widths = Float64Array.from(centers, () => 1 + 2 * d.uniform());
+    const gaps = (x, c) => x.map((v, k) => Math.abs(v - c[k]));
+    const z = points.map((x) =>
+      centers.map((c, j) => (manhattan ? sum(gaps(x, c)) : Math.hypot(...gaps(x, c))) / widths[j]),
+    );
+    const phi = (value) => NAIVE_KERNELS[kernel](value, 0.7);
+    const values = z.map((row) => row.map(phi));
+    const basis = engine.loadBasis({ kernel, alpha: 0.7, manhattan, centers: toMatrix(centers), widths });
+
+    const out = inset(engine, d.points(n, m));
+    basis.values(toMatrix(points), out);
+    expectClose(engine.read(out), values, 1e-13);
+
+    basis.slopes(toMatrix(points), out);
+    const derivatives = engine.read(out).map((slope, i) => 2 * slope * z[Math.floor(i / m)][i % m]);
+    expectClose(
+      derivatives,
+      z.flat().map((v) => (v ? (phi(v + 1e-6) - phi(v - 1e-6)) / 2e-6 : 0)),
+      1e-6,
+    );
+
+    const weights = d.points(2, m, d.uniform);
+    const sums = new Float64Array(2 * n);
+    basis.combine(toMatrix(points), upload(engine, toMatrix(weights)), sums);
+    expectClose(sums, product(values, flip(weights)), 1e-12);
+
+    const { index } = basis.nearest(toMatrix(points));
+    expect([...index]).toEqual(z.map((row) => row.indexOf(Math.min(...row))));
+  });
+});
