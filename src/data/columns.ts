@@ -85,7 +85,7 @@ export function asValues(column: Column, type: keyof typeof READERS, name: strin
     if (Number.isNaN(values[i]) && codes[i] >= 0 && !isEmptyWord(levels[codes[i]])) {
       throw badData(
         `Column ${show(name)} has ${show(levels[codes[i]])} in ${locate(i)}, which is not ${noun}. ` +
-          'Correct or empty the cell, or fit with the column listed in categorical.',
+          'Correct or empty the cell. If the column holds categories, list it in categorical when fitting.',
       );
     }
   }

@@ -20,6 +20,8 @@ export interface Field {
   /** What the cells must be. When absent, they keep the type that they have. */
   type?: Column['type'];
   given?: Column | number;
+  /** Its distinct numbers matter, because they may be labels or identifiers. */
+  listsNumbers?: boolean;
 }
 
 /** What to read from each block of a table. */

@@ -18,6 +18,7 @@ export interface Tally {
   weightedSum: number;
   min: number;
   max: number;
+  whole: boolean;
   /** The distinct values in order of appearance, and how many cells had each. Absent when there are too many. */
   distinct?: { codes: Map<string | number, number>; counts: number[] };
   /** Whether distinct numbers are listed, as text always is. */
@@ -26,7 +27,17 @@ export interface Tally {
 
 export function emptyTally(name: string, listsNumbers: boolean): Tally {
   const distinct = { codes: new Map(), counts: [] };
-  return { name, filled: 0, weight: 0, weightedSum: 0, min: Infinity, max: -Infinity, distinct, listsNumbers };
+  return {
+    name,
+    filled: 0,
+    weight: 0,
+    weightedSum: 0,
+    min: Infinity,
+    max: -Infinity,
+    whole: true,
+    distinct,
+    listsNumbers,
+  };
 }
 
 function count(tally: Tally, value: string | number, times: number): number {
@@ -66,7 +77,7 @@ export function addCells(tally: Tally, column: Column, weights?: Float64Array): 
 }
 
 function addValues(tally: Tally, values: Float64Array, weights?: Float64Array): Float64Array {
-  let { min, max } = tally;
+  let { min, max, whole } = tally;
   let filled = 0;
   let weight = 0;
   let sum = 0;
@@ -79,8 +90,9 @@ function addValues(tally: Tally, values: Float64Array, weights?: Float64Array): 
     sum += share * value;
     if (value < min) min = value;
     if (value > max) max = value;
+    whole &&= Number.isInteger(value);
   }
-  addTotals(tally, { filled, weight, weightedSum: sum, min, max });
+  addTotals(tally, { filled, weight, weightedSum: sum, min, max, whole });
   return values;
 }
 
@@ -96,12 +108,13 @@ function addText(tally: Tally, { codes, levels }: TextColumn): Float64Array {
   return values;
 }
 
-function addTotals(tally: Tally, more: Pick<Tally, 'filled' | 'weight' | 'weightedSum' | 'min' | 'max'>): void {
+function addTotals(tally: Tally, more: Omit<Tally, 'name' | 'listsNumbers'>): void {
   tally.filled += more.filled;
   tally.weight += more.weight;
   tally.weightedSum += more.weightedSum;
   tally.min = Math.min(tally.min, more.min);
   tally.max = Math.max(tally.max, more.max);
+  tally.whole &&= more.whole;
 }
 
 /** Adds `more` to `tally`. */
@@ -110,4 +123,10 @@ export function mergeTally(tally: Tally, more: Tally): void {
   addTotals(tally, more);
   if (!more.distinct) tally.distinct = undefined;
   else for (const [value, code] of more.distinct.codes) count(tally, value, more.distinct.counts[code]);
+}
+
+/** The weighted mean of a column of numbers or times, and 0 if it is empty. */
+export function meanOf({ weightedSum, weight, min, max }: Tally): number {
+  // The bounds catch a sum that overflowed, and give a constant column its exact value.
+  return weight > 0 ? Math.min(max, Math.max(min, weightedSum / weight || 0)) : 0;
 }

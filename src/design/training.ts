@@ -4,22 +4,44 @@ import { isTable, type TableInput } from '../data/table-input.ts';
 import { badData, badOption } from '../data/wording.ts';
 import type { Job } from '../engine/job.ts';
 import { pickRows } from '../support/matrix.ts';
+import { withEffects } from './effects.ts';
 import { encodeTargets } from './encode-cells.ts';
+import { chooseFeatures } from './features.ts';
 import { givenTargets, readBesideMatrix } from './fields.ts';
 import type { Roles, Training } from './inputs.ts';
 import { chooseLabels, isClassFamily } from './labels.ts';
-import { checkColumnCount, describeRoles, leftOutRows, roleFields } from './roles.ts';
+import { LocalTable } from './local-table.ts';
+import { checkColumnCount, describeRoles, leftOutRows, roleFields, tableLayout } from './roles.ts';
 import { inputColumns } from './rules.ts';
 import { addCells, emptyTally } from './tally.ts';
+import { recipeFor, TrainingTable } from './training-table.ts';
 
 export async function prepareTraining(
-  x: MatrixInput | TableInput,
+  x: MatrixInput | TableInput | TrainingTable,
   y: unknown,
   roles: Roles,
-  _job: Job,
+  job: Job,
 ): Promise<Training> {
-  if (isTable(x)) throw badData('Pass a matrix.');
-  return prepareMatrix(x, y, roles);
+  if (x instanceof TrainingTable) return prepareTable(x, y, roles, job);
+  return isTable(x) ? prepareTable(new LocalTable(x), y, roles, job) : prepareMatrix(x, y, roles);
+}
+
+async function prepareTable(table: TrainingTable, y: unknown, roles: Roles, job: Job): Promise<Training> {
+  try {
+    const layout = tableLayout(await table.columns(), y, roles);
+    const survey = await table.survey(layout, job);
+    const warnings = [...new Set(survey.notes), ...leftOutRows(survey)];
+    const labels = chooseLabels(survey.targets, roles, warnings);
+    const chosen = chooseFeatures(survey, roles.features !== undefined, warnings);
+    const plain = { ...describeRoles(layout), ...labels };
+    const recipe = await withEffects(recipeFor(chosen, plain), table, survey, roles, job);
+    checkColumnCount(recipe.encoding.columns.length);
+    const data = await table.encode(recipe, job);
+    return { data, encoding: recipe.encoding, warnings, close: () => table.close() };
+  } catch (error) {
+    await table.close();
+    throw error;
+  }
 }
 
 function prepareMatrix(input: MatrixInput, y: unknown, roles: Roles): Training {
