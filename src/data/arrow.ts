@@ -1,4 +1,4 @@
-import type { Column } from './table.ts';
+import type { Cells } from './cells.ts';
 
 interface ArrowVector extends Iterable<unknown> {
   type: { typeId: number; scale?: number };
@@ -20,19 +20,11 @@ export function isArrowTable(input: object): input is ArrowTable {
   return typeof getChild === 'function' && Array.isArray(schema?.fields);
 }
 
-export function arrowColumn(
-  table: ArrowTable,
-  name: string,
-  text: boolean,
-  fromCells: (cells: ArrayLike<unknown>, name: string, text: boolean) => Column,
-): Column {
-  return fromCells(cellsOf(table.getChild(name) as ArrowVector), name, text);
-}
-
-function cellsOf(vector: ArrowVector): ArrayLike<unknown> {
+export function arrowCells(table: ArrowTable, name: string): Cells {
+  const vector = table.getChild(name) as ArrowVector;
   const { typeId, scale = 0 } = vector.type;
   if (vector.nullCount === 0 && (typeId === TYPE.int || typeId === TYPE.float)) {
-    const values = vector.toArray() as ArrayLike<unknown>;
+    const values = vector.toArray() as Cells;
     // Half-precision floats come as their bits.
     if (typeId === TYPE.int || !(values instanceof Uint16Array)) return values;
   }

@@ -7,25 +7,27 @@ const FEW_CODES = 20;
 
 type Kind = Column['type'];
 
-/** Gives the cells of an array one type. What had to be decided is added to `notes`. */
-export function cellsToColumn(cells: ArrayLike<unknown>, name: string, text: boolean, notes: string[] = []): Column {
-  const plain = !text && plainNumbers(cells);
-  if (plain) return { type: 'number', values: plain };
+/** An array, or a view of one field in an array of objects. */
+export interface Cells {
+  length: number;
+  at(row: number): unknown;
+}
 
-  const kinds = { number: 0, date: 0, boolean: 0, text: 0 };
-  for (let i = 0; i < cells.length; i++) {
-    const kind = kindOf(cells[i], name, i);
-    if (kind) kinds[kind]++;
-  }
-  if (!text && kinds.text === 0) {
-    const [type, other] = (['number', 'date', 'boolean'] as const).filter((kind) => kinds[kind] > 0);
-    if (!other)
-      return { type: type ?? 'number', values: new Float64Array(cells.length).map((_, i) => value(cells[i])) };
-  }
+/** Gives the cells one type. What had to be decided is added to `notes`. */
+export function cellsToColumn(cells: Cells, name: string, text: boolean, notes: string[] = []): Column {
+  const plain = !text && plainColumn(cells, name);
+  if (plain) return plain;
 
-  const spelled = textColumn(cells.length, (i) => spell(cells[i]));
-  const type = text ? 'text' : typeOfText(spelled, kinds.number > 0);
-  if (type === 'number' && kinds.number === 0) {
+  let hasNumbers = false;
+  const spelled = textColumn(cells.length, (i) => {
+    const cell = cells.at(i);
+    if (typeof cell === 'string') return cell.trim();
+    const kind = kindOf(cell, name, i);
+    hasNumbers ||= kind === 'number';
+    return kind === 'date' ? (cell as Date).toISOString() : kind ? String(cell) : '';
+  });
+  const type = text ? 'text' : typeOfText(spelled, hasNumbers);
+  if (type === 'number' && !hasNumbers) {
     notes.push(
       `Column ${show(name)} holds numbers as text, and was read as numbers. List it in categorical if they are codes.`,
     );
@@ -33,13 +35,21 @@ export function cellsToColumn(cells: ArrayLike<unknown>, name: string, text: boo
   return asType(spelled, type, name, arrayRow);
 }
 
-/** The usual case, in one quick loop. */
-function plainNumbers(cells: ArrayLike<unknown>): Float64Array | undefined {
-  for (let i = 0; i < cells.length; i++) {
-    const cell = cells[i];
-    if (typeof cell !== 'number' || Math.abs(cell) === Infinity) return undefined;
+/** The usual case: cells that are empty or of one type other than text. */
+function plainColumn(cells: Cells, name: string): Column | undefined {
+  if (cells instanceof Float64Array && !cells.includes(Infinity) && !cells.includes(-Infinity)) {
+    return { type: 'number', values: cells };
   }
-  return cells instanceof Float64Array ? cells : new Float64Array(cells as ArrayLike<number>);
+  const values = new Float64Array(cells.length);
+  let type: Exclude<Kind, 'text'> | undefined;
+  for (let i = 0; i < values.length; i++) {
+    const cell = cells.at(i);
+    const kind = Number.isFinite(cell) ? 'number' : kindOf(cell, name, i);
+    if (kind === 'text' || (kind && type && kind !== type)) return undefined;
+    type ??= kind;
+    values[i] = kind === 'date' ? (cell as Date).getTime() : kind ? Number(cell) : Number.NaN;
+  }
+  return { type: type ?? 'number', values };
 }
 
 function kindOf(cell: unknown, name: string, row: number): Kind | undefined {
@@ -52,15 +62,6 @@ function kindOf(cell: unknown, name: string, row: number): Kind | undefined {
     `Column ${show(name)} has ${cell instanceof Date ? 'an invalid date' : show(cell)} in ${arrayRow(row)}. ` +
       'A cell is a finite number, text, a boolean, a date or null.',
   );
-}
-
-function value(cell: unknown): number {
-  return cell === null || typeof cell === 'string' ? Number.NaN : Number(cell);
-}
-
-function spell(cell: unknown): string {
-  if (cell === null || cell === undefined || Number.isNaN(cell)) return '';
-  return cell instanceof Date ? cell.toISOString() : String(cell).trim();
 }
 
 /** The type of most cells. The others are then refused by name, so a stray word never turns numbers into a category. */

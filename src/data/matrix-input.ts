@@ -11,7 +11,7 @@ export interface FlatMatrix {
 export type MatrixInput = readonly ArrayLike<number>[] | FlatMatrix | ArrayLike<number>;
 
 /** An array or a typed array. */
-export function isList(value: unknown): value is ArrayLike<unknown> {
+export function isList(value: unknown): value is readonly unknown[] {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 }
 

@@ -1,5 +1,5 @@
-import { type ArrowTable, arrowColumn, isArrowTable } from './arrow.ts';
-import { cellsToColumn } from './cells.ts';
+import { type ArrowTable, arrowCells, isArrowTable } from './arrow.ts';
+import { type Cells, cellsToColumn } from './cells.ts';
 import { isFlatMatrix, isList } from './matrix-input.ts';
 import type { BlockRequest, Column, TableBlock, TableSource } from './table.ts';
 import { arrayRow, badData, counted, show } from './wording.ts';
@@ -37,7 +37,7 @@ export function openTable(input: TableInput): MemoryTable {
     throw badData('A table source is read in blocks, which this call cannot wait for. Pass rows that are in memory.');
   }
   const notes: string[] = [];
-  const fromCells = (cells: ArrayLike<unknown>, name: string, text: boolean) => cellsToColumn(cells, name, text, notes);
+  const fromCells = (cells: Cells, name: string, text: boolean) => cellsToColumn(cells, name, text, notes);
   const table = (names: string[], rows: number, column: (name: string, text: boolean) => Column): MemoryTable => ({
     names,
     notes,
@@ -50,12 +50,12 @@ export function openTable(input: TableInput): MemoryTable {
 
   if (isArrowTable(input)) {
     const names = input.schema.fields.map((field) => field.name);
-    return table(names, input.numRows, (name, text) => arrowColumn(input, name, text, fromCells));
+    return table(names, input.numRows, (name, text) => fromCells(arrowCells(input, name), name, text));
   }
   if (Array.isArray(input)) {
     return table(namesOfRows(input), input.length, (name, text) => fromCells(cellsOfRows(input, name), name, text));
   }
-  const columns = input as Record<string, ArrayLike<unknown>>;
+  const columns = input as unknown as Record<string, Cells>;
   return table(Object.keys(columns), commonLength(columns), (name, text) => fromCells(columns[name], name, text));
 }
 
@@ -88,10 +88,10 @@ function namesOfRows(rows: readonly unknown[]): string[] {
   return [...names];
 }
 
-function cellsOfRows(rows: readonly Fields[], name: string): unknown[] {
+function cellsOfRows(rows: readonly Fields[], name: string): Cells {
   // A row that lacks a cell such as `constructor` would otherwise give what it inherits.
-  if (name in Object.prototype) return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : undefined));
-  return rows.map((row) => row[name]);
+  const inherited = name in Object.prototype;
+  return { length: rows.length, at: (i) => (inherited && !Object.hasOwn(rows[i], name) ? undefined : rows[i][name]) };
 }
 
 function commonLength(columns: Fields): number {

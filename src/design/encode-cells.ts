@@ -69,7 +69,10 @@ function writeValues({ fill, empty }: ValueRule, values: Float64Array, slot: Slo
 /** Each row's index in the rule's levels, or -1. */
 export function levelsOfRows(rule: CategoryRule, column: TextColumn): Int32Array {
   const table = translate(column, rule.levels);
-  return column.codes.map((code) => (code < 0 ? (rule.fill ?? UNSEEN) : table[code]));
+  const { codes } = column;
+  const levels = new Int32Array(codes.length);
+  for (let i = 0; i < codes.length; i++) levels[i] = codes[i] < 0 ? (rule.fill ?? UNSEEN) : table[codes[i]];
+  return levels;
 }
 
 function writeCategory(rule: CategoryRule, column: TextColumn, slot: Slot): void {

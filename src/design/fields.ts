@@ -36,7 +36,7 @@ export function givenTargets(y: unknown, name = 'y'): Field[] {
   }));
 }
 
-function labelColumn(y: ArrayLike<unknown>, name: string): Column {
+function labelColumn(y: readonly unknown[], name: string): Column {
   const type = typeof y[0];
   for (let i = 0; i < y.length; i++) {
     if (typeof y[i] === type && String(y[i]).trim() !== '') continue;
