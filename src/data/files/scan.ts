@@ -1,0 +1,157 @@
+import type { Cells, Wanted } from './file-table.ts';
+import { countLines } from './text.ts';
+
+const [NEWLINE, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO, LETTER_E] = [...'\n "#+-0e'].map((c) => c.charCodeAt(0));
+/** The powers of ten that a double holds exactly. */
+const POWERS = Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
+const SKIP = 0;
+const TEXT = 1;
+const NO_MARK = 0x10000;
+
+export interface Scanned {
+  rows: number;
+  cells: Cells[];
+  /** Where the first line that was not taken starts. */
+  end: number;
+}
+
+/**
+ * The fast route through delimited text: it turns plain numbers into doubles without making strings of them, and stops
+ * at the first line that is in any way unusual, for the general parser to take.
+ */
+export class Scanner {
+  private readonly text: string;
+  private readonly codes: Uint16Array;
+  private readonly delimiter: number;
+  /** Where the cell that was last looked at ends. */
+  private at = 0;
+
+  /** `text` ends in a newline. */
+  constructor(text: string, delimiter: string) {
+    const bytes = Buffer.from(text, 'utf16le');
+    this.text = text;
+    this.codes = new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
+    this.delimiter = delimiter.charCodeAt(0);
+  }
+
+  /** Lines of `width` cells from `start` on. No column may be wanted twice. */
+  scan(start: number, width: number, wanted: readonly Wanted[]): Scanned {
+    const { codes, delimiter } = this;
+    const capacity = Math.min(countLines(this.text, start, codes.length), Math.floor(codes.length / width));
+    /** SKIP, TEXT, or the code of the decimal mark. */
+    const plan = new Int32Array(width);
+    const numbers: Float64Array[] = new Array(width).fill(new Float64Array(0));
+    const texts: Map<number, string>[] = [];
+    const labels: string[][] = [];
+    for (const { index, numeric, mark } of wanted) {
+      plan[index] = numeric ? (mark?.charCodeAt(0) ?? NO_MARK) : TEXT;
+      if (numeric) [numbers[index], texts[index]] = [new Float64Array(capacity), new Map()];
+      else labels[index] = [];
+    }
+    let rows = 0;
+    let end = start;
+    lines: for (; rows < capacity && codes[end] !== HASH; rows++) {
+      let at = end;
+      let plain = false;
+      for (let j = 0; j < width; j++) {
+        const value = plan[j] > TEXT ? this.number(at, plan[j]) : Number.NaN;
+        if (plan[j] > TEXT) numbers[j][rows] = value;
+        if (Number.isNaN(value)) {
+          const cell = this.cell(at, plan[j] !== SKIP);
+          if (cell === undefined) break lines;
+          if (plan[j] === TEXT) labels[j][rows] = cell;
+          else if (cell) texts[j].set(rows, cell);
+        } else plain = true;
+        at = this.at;
+        if (codes[at++] !== (j === width - 1 ? NEWLINE : delimiter)) break lines;
+      }
+      // A line with no number could be blank, or the header again.
+      if (!plain) break;
+      end = at;
+    }
+    const cells = wanted.map(({ index, numeric }) => {
+      texts[index]?.delete(rows);
+      return numeric ? { values: numbers[index].subarray(0, rows), rest: texts[index] } : labels[index].slice(0, rows);
+    });
+    return { rows, cells, end };
+  }
+
+  /** The text of a cell, or nothing if it is quoted across lines. A doubled quote ends it early, which stops the scan. */
+  private cell(start: number, needed: boolean): string | undefined {
+    const { codes } = this;
+    const quoted = codes[start] === QUOTE ? 1 : 0;
+    const stop = quoted ? QUOTE : this.delimiter;
+    let at = start + quoted;
+    while (codes[at] !== stop && codes[at] !== NEWLINE) at++;
+    if (quoted && codes[at] === NEWLINE) return undefined;
+    this.at = at + quoted;
+    return needed ? this.text.slice(start + quoted, at) : '';
+  }
+
+  /** The correctly rounded value of a cell such as -12.5e3, or NaN for any other cell. */
+  private number(start: number, mark: number): number {
+    const { codes } = this;
+    let at = start;
+    while (codes[at] === SPACE && this.delimiter !== SPACE) at++;
+    const negative = codes[at] === MINUS;
+    if (negative) at++;
+    const first = at;
+    // The digits are head · 10^tailLength + tail, with both parts exact.
+    let head = 0;
+    let tail = 0;
+    let tailLength = 0;
+    let point = -1;
+    for (; ; at++) {
+      const digit = codes[at] - ZERO;
+      if (digit >>> 0 > 9) {
+        if (codes[at] !== mark || point >= 0 || mark === this.delimiter) break;
+        point = at;
+      } else if (head < 9e14) head = head * 10 + digit;
+      else {
+        tail = tail * 10 + digit;
+        tailLength++;
+      }
+    }
+    if (at - first === (point < 0 ? 0 : 1)) return Number.NaN;
+    let exponent = point < 0 ? 0 : point + 1 - at;
+    if ((codes[at] | 0x20) === LETTER_E) {
+      const sign = codes[++at] === MINUS ? -1 : 1;
+      if (sign < 0 || codes[at] === PLUS) at++;
+      if ((codes[at] - ZERO) >>> 0 > 9) return Number.NaN;
+      let size = 0;
+      while ((codes[at] - ZERO) >>> 0 <= 9) size = size * 10 + codes[at++] - ZERO;
+      exponent += sign * size;
+    }
+    if (codes[at] !== this.delimiter && codes[at] !== NEWLINE) return Number.NaN;
+    this.at = at;
+    let size = Number.NaN;
+    if (tailLength === 0 && Math.abs(exponent) <= 22) {
+      size = exponent < 0 ? head / POWERS[-exponent] : head * POWERS[exponent];
+    } else if (tailLength <= 8 && exponent <= 0 && exponent >= -22) {
+      size = longQuotient(head, POWERS[tailLength], tail, POWERS[-exponent]);
+    }
+    if (Number.isNaN(size)) size = Number(this.text.slice(first, at).replace(',', '.'));
+    if (size === Number.POSITIVE_INFINITY) return Number.NaN;
+    return negative ? -size : size;
+  }
+}
+
+/** (head · shift + tail) / divisor in double-double arithmetic, or NaN when it is too near a tie to round safely. */
+function longQuotient(head: number, shift: number, tail: number, divisor: number): number {
+  const high = head * shift;
+  const low = productError(head, shift) + tail;
+  const quotient = high / divisor;
+  const correction = (high - quotient * divisor - productError(quotient, divisor) + low) / divisor;
+  const margin = quotient * 1e-27;
+  const rounded = quotient + (correction + margin);
+  return rounded === quotient + (correction - margin) ? rounded : Number.NaN;
+}
+
+/** What rounding drops from a · b, by Dekker's splitting. */
+function productError(a: number, b: number): number {
+  const aHigh = 134217729 * a - (134217729 * a - a);
+  const bHigh = 134217729 * b - (134217729 * b - b);
+  const aLow = a - aHigh;
+  const bLow = b - bHigh;
+  return aHigh * bHigh - a * b + aHigh * bLow + aLow * bHigh + aLow * bLow;
+}
