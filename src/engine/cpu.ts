@@ -8,8 +8,8 @@ import {
   MOST_PAGES,
   MOVE_COST,
   PAGE_BYTES,
+  ROTATE_COLUMNS,
   SOLVE_ROWS,
-  VECTOR_COLUMNS,
   VECTOR_ROWS,
 } from './layout.ts';
 import { Runtime } from './runtime.ts';
@@ -155,10 +155,30 @@ export class CpuEngine implements Engine {
     this.runtime.exports.axpy(factor, 8 * x, 8 * y, count);
   }
 
-  /** Applies the `count` rotations at the address `rotations`: each is i, j, c, s for rows (cᵢ + sⱼ, cⱼ − sᵢ). */
+  scale(factor: number, x: number, count: number): void {
+    this.runtime.exports.scale(factor, 8 * x, count);
+  }
+
+  /**
+   * Applies the `count` rotations at the address `rotations`: each is i, j, c, s for rows (cᵢ + sⱼ, cⱼ − sᵢ).
+   * The block's width is a multiple of `ROTATE_COLUMNS`.
+   */
   rotate({ address, columns, stride }: Block, rotations: number, count: number): void {
-    const args = [8 * address, 8 * stride, columns, 8 * rotations, count];
-    this.run(OPERATION.rotate, Math.ceil(columns / VECTOR_COLUMNS), 6 * count * columns, args);
+    const args = [8 * address, 8 * stride, 8 * rotations, count];
+    this.run(OPERATION.rotate, columns / ROTATE_COLUMNS, 6 * count * columns, args);
+  }
+
+  /**
+   * A −= vwᵀ + wvᵀ, then p = Au, for a symmetric A held in the 2 × 2 blocks on and below its diagonal.
+   * An odd order is rounded up, so v, w and u then need a last entry of 0.
+   */
+  updateAndMultiply({ address, rows, stride }: Block, v: number, w: number, u: number, p: number): void {
+    this.runtime.exports.updateAndMultiply(8 * address, 8 * stride, rows, 8 * v, 8 * w, 8 * u, 8 * p);
+  }
+
+  /** Stores Σ weight / gap and Σ weight / gap² at `out`, where gap = (pole − origin) − offset. */
+  poleSums(poles: number, weights: number, count: number, origin: number, offset: number, out: number): void {
+    this.runtime.exports.poleSums(8 * poles, 8 * weights, count, origin, offset, 8 * out);
   }
 
   #entrywise(operation: number, { address, rows, columns, stride }: Block, source: number, sourceStride: number) {

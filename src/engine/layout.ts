@@ -35,6 +35,8 @@ export const LARGEST_TRIANGLE = 128;
 export const BASIS_ROWS = 16;
 export const VECTOR_ROWS = 32;
 export const VECTOR_COLUMNS = 128;
+/** The columns that one task of a batch of rotations carries in registers. */
+export const ROTATE_COLUMNS = 16;
 
 /** Moving one number takes as long as about this many floating-point operations. */
 export const MOVE_COST = 8;

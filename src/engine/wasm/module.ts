@@ -4,6 +4,7 @@ import { equal, ints, invoke, less, load, minus, op, type Routine, routine } fro
 import { expTable } from './elementary.ts';
 import { ENTRY_ROUTINES } from './entries.ts';
 import { PRODUCT_ROUTINES } from './product.ts';
+import { SPECTRAL_ROUTINES } from './spectral.ts';
 import { TRIANGLE_ROUTINES } from './triangle.ts';
 import { VECTOR_ROUTINES } from './vector.ts';
 
@@ -12,6 +13,7 @@ const ROUTINES: Routine[] = [
   ...ENTRY_ROUTINES,
   ...PRODUCT_ROUTINES,
   ...TRIANGLE_ROUTINES,
+  ...SPECTRAL_ROUTINES,
   ...BASIS_ROUTINES,
 ];
 export const OPERATIONS = ROUTINES.filter(({ parallel }) => parallel);

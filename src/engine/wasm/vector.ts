@@ -21,7 +21,6 @@ import {
   routine,
   scalar,
   share,
-  subtract,
   times,
   twice,
   ZERO_PAIR,
@@ -71,6 +70,11 @@ export const axpy = routine('axpy', { factor: 'f64', ...ints('x', 'y', 'count') 
   eachEntry(f, count, ({ read, write }) => write(y, f.multiplyAdd(factors, read(x), read(y))));
 });
 
+const scale = routine('scale', { factor: 'f64', ...ints('x', 'count') }, (f, { factor, x, count }) => {
+  const factors = f.let('v128', twice(factor));
+  eachEntry(f, count, ({ read, write }) => write(x, multiply(factors, read(x))));
+});
+
 export const addScaled = (f: Body, address: Int, scale: Code, value: Code) =>
   f.store(address, op('f64.add', load(address), op('f64.mul', scale, value)));
 
@@ -113,21 +117,4 @@ const sumRows = parallel('sumRows', MATRIX_VECTOR, (f, a) => {
   f.for(first, end, 1, (j) => addScaled(f, at(a.out, j, a.outStride), a.scale, load(at(a.scratch, minus(j, first)))));
 });
 
-/** Applies plane rotations in order. Each is four float64: rows i and j, then c and s, for (cᵢ + sⱼ, cⱼ − sᵢ). */
-const rotate = parallel('rotate', ints('matrix', 'stride', 'columns', 'rotations', 'count'), (f, a) => {
-  const { first, end } = share(f, a.task, VECTOR_COLUMNS, a.columns);
-  f.for(0, a.count, 1, () => {
-    const [top, bottom] = [0, 8].map((offset) =>
-      f.let('i32', at(at(a.matrix, first), op('i32.trunc_sat_f64_s', load(a.rotations, offset)), a.stride)),
-    );
-    const [cosine, sine] = [16, 24].map((offset) => f.let('v128', loadTwice(a.rotations, offset)));
-    eachEntry(f, minus(end, first), ({ read, write }) => {
-      const [u, v] = [top, bottom].map((row) => f.let('v128', read(row)));
-      write(top, f.multiplyAdd(cosine, u, multiply(sine, v)));
-      write(bottom, subtract(multiply(cosine, v), multiply(sine, u)));
-    });
-    f.advance(a.rotations, 32);
-  });
-});
-
-export const VECTOR_ROUTINES = [dot, axpy, dotRows, sumRows, rotate];
+export const VECTOR_ROUTINES = [dot, axpy, scale, dotRows, sumRows];
