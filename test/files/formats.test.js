@@ -10,7 +10,8 @@ test.each(
   Object.entries({
     rows: '[{"x": 1.5, "c": "a"}, {"c": "b", "x": null}]',
     lines: '{"x": 1.5, "c": "a"}\r\n\r\n{"c": "b"}\r\n',
-    'a key that comes late': '{"c": "a", "x": "1.5"}\n{"c": "b"}',
+    'numbers in quotes': '{"c": "a", "x": "1.5"}\n{"c": "b"}',
+    'Python writes it': '// saved\n{"x": 1.5, "c": "a"}\n{"x": NaN, "c": "b",}\n',
     columns: '{"x": [1.5, null], "c": ["a", "b"]}',
     'columns keyed by row': '{"x": {"0": 1.5, "1": null}, "c": {"0": "a", "1": "b"}}',
     split: '{"columns": ["x", "c"], "index": [0, 1], "data": [[1.5, "a"], [null, "b"]]}',
@@ -23,6 +24,7 @@ test.each(
 
 test('nested JSON is flattened, and bad JSON is located', async () => {
   expect(await read('{"a": {"b": 1, "c": [2, 3]}}')).toEqual({ 'a.b': [1], 'a.c.0': [2], 'a.c.1': [3] });
+  expect(await read('{"a": 1}\n{"b": "http://x,]", "a": NaN}')).toEqual({ a: [1, null], b: [null, 'http://x,]'] });
   await expect(read('{"a": 1}\n{"a": 2}\n{"a": \n')).rejects.toThrow(/JSON in line 3/);
   await expect(read('{"a": [1, 2], "b": [1]}')).rejects.toThrow(/differ in length/);
 });
@@ -37,8 +39,9 @@ test('Parquet with zstd, whole and by row group', async () => {
     day: ['2024-01-31T00:00:00.000Z', '1969-07-20T00:00:00.000Z', null, '2024-03-04T00:00:00.000Z'],
     price: [0.3, 12.5, 7, -1.1],
   };
-  expect(await collect(readTable(path), { columns: Object.keys(table) })).toEqual(table);
-  await expect(collect(readTable(path))).rejects.toThrow(/"tags" .* nested/);
+  const source = readTable(path);
+  expect(await collect(source)).toEqual(table);
+  expect(source.notes).toEqual([expect.stringMatching(/Left out the column "tags"/)]);
 
   const csv = save('n\n5\n');
   const partitions = await listPartitions([path, csv]);

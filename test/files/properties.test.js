@@ -3,9 +3,8 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Scanner } from '../../src/data/files/scan.ts';
-import { readTable } from '../../src/node.ts';
 import { RbfitError } from '../../src/support/errors.ts';
-import { collect, fixture, lines, read, save } from './read.js';
+import { fixture, lines, read } from './read.js';
 
 const seed = 4;
 
@@ -60,11 +59,7 @@ test.each(
   const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 3 }), async (edits) => {
     const bytes = [...original];
     for (const [at, removed, added] of edits) bytes.splice(at, removed === 1 ? added.length : removed, ...added);
-    const source = readTable(save(Buffer.from(bytes)));
-    const outcome = await source
-      .columns()
-      .then((names) => collect(source, { columns: names.filter((name) => name !== 'tags') }))
-      .catch((error) => error);
+    const outcome = await read(Buffer.from(bytes)).catch((error) => error);
     if (outcome instanceof Error) expect(outcome).toBeInstanceOf(RbfitError);
     else expect(new Set(Object.values(outcome).map((column) => column.length)).size).toBeLessThanOrEqual(1);
   });

@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { closeSync, createReadStream, openSync, read } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
+import { promisify } from 'node:util';
 import { RbfitError } from '../../support/errors.ts';
 import { checkLimit, LIMITS } from './limits.ts';
 
@@ -58,27 +59,28 @@ const FILE_PROBLEMS: Record<string, string> = {
   EISDIR: 'it is a folder. Name the files in it',
 };
 
-export function unreadable(path: string, cause: NodeJS.ErrnoException): RbfitError {
-  const problem = FILE_PROBLEMS[cause.code ?? ''] ?? cause.message;
+export function unreadable(path: string, cause: unknown): RbfitError {
+  const { code = '', message } = cause as NodeJS.ErrnoException;
+  const problem = FILE_PROBLEMS[code] ?? message;
   return new RbfitError('invalid-data', `Cannot read ${path}: ${problem}.`, { cause });
 }
 
 async function openFile(path: string): Promise<Store> {
-  const fail = (cause: NodeJS.ErrnoException): never => {
-    throw unreadable(path, cause);
-  };
-  const status = await stat(path).catch(fail);
+  const status = await stat(path).catch((cause) => Promise.reject(unreadable(path, cause)));
   if (!status.isFile() && !status.isDirectory()) return spool(createReadStream(path));
   return {
     size: status.size,
     async slice(start, end) {
       const buffer = Buffer.allocUnsafeSlow(Math.max(0, Math.min(end, status.size) - start));
-      const handle = await open(path).catch(fail);
+      let descriptor: number | undefined;
       try {
-        const { bytesRead } = await handle.read(buffer, 0, buffer.length, start).catch(fail);
+        descriptor = openSync(path, 'r');
+        const { bytesRead } = await promisify(read)(descriptor, buffer, 0, buffer.length, start);
         return buffer.subarray(0, bytesRead);
+      } catch (cause) {
+        throw unreadable(path, cause);
       } finally {
-        await handle.close();
+        if (descriptor !== undefined) closeSync(descriptor);
       }
     },
   };
@@ -106,9 +108,13 @@ async function spool(stream: AsyncIterable<Buffer>): Promise<Store> {
 }
 
 async function* storeChunks(store: Store): AsyncGenerator<Chunk<Buffer>> {
+  let ahead: Promise<Buffer> | undefined;
   for (let position = 0; ; position += CHUNK_BYTES) {
-    const data = await store.slice(position, position + CHUNK_BYTES);
+    const data = await (ahead ?? store.slice(position, position + CHUNK_BYTES));
     if (data.length === 0) return;
+    // The disk works while the chunk is parsed. A failure is raised when the chunk is awaited, if it ever is.
+    ahead = store.size === undefined ? undefined : store.slice(position + CHUNK_BYTES, position + 2 * CHUNK_BYTES);
+    ahead?.catch(() => {});
     yield { data, fraction: store.size && (position + data.length) / store.size };
   }
 }

@@ -86,8 +86,7 @@ export class Conventions {
     const others = file.columns.map((_, j) => j).filter((j) => j !== index);
     const ownMark = await search(file, [index], 'number', weighMarks, usualPoint);
     if (ownMark) return ownMark;
-    const fileMark =
-      this.fileMarks.get(file) ?? search(file, file.delimiter ? others : [], 'number', weighMarks, usualPoint);
+    const fileMark = this.fileMarks.get(file) ?? search(file, others, 'number', weighMarks, usualPoint);
     this.fileMarks.set(file, fileMark);
     const mark = await fileMark;
     if (mark || usualPoint) return mark ?? '.';

@@ -16,7 +16,8 @@ const isParquet = (input: Input) => startsWith(input, 'PAR1');
 /** The content decides the format, not the name. Each format's library is loaded only when a file needs it. */
 export async function openTable({ path, rowGroup }: Partition, context: ReadContext): Promise<FileTable> {
   const input = await openInput(path);
-  if (isParquet(input) || rowGroup !== undefined) return (await import('./parquet.ts')).openParquet(input, rowGroup);
+  if (isParquet(input) || rowGroup !== undefined)
+    return (await import('./parquet.ts')).openParquet(input, context, rowGroup);
   if (startsWith(input, 'PK\x03\x04')) return (await import('./xlsx.ts')).openXlsx(input, context);
   if (startsWith(input, '\xd0\xcf\x11\xe0')) {
     const problem = `${input.name} is an old .xls workbook, or has a password.`;
@@ -31,8 +32,9 @@ export async function openTable({ path, rowGroup }: Partition, context: ReadCont
 
 async function textFormat(text: TextInput): Promise<'delimited' | 'json' | 'json-lines'> {
   for await (const { data } of text.chunks()) {
-    if (/^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(data)) return 'json-lines';
-    if (/^\s*(\{\s*["}]|\[\s*[[{\]])/.test(data) || /\.json(\.gz)?$/i.test(text.name)) return 'json';
+    const top = data.replace(/^(?:\s*(?:\/\/|```).*){0,100}/, '').trimStart();
+    if (/^\{.*\}[ \t]*[\r\n]\s*\{/.test(top)) return 'json-lines';
+    if (/^(\{\s*["}]|\[\s*[[{\]])/.test(top) || /\.json(\.gz)?$/i.test(text.name)) return 'json';
     break;
   }
   return 'delimited';

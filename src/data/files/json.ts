@@ -1,4 +1,3 @@
-import { RbfitError } from '../../support/errors.ts';
 import { badData } from '../wording.ts';
 import type { Batch, Cell, FileTable, ReadContext, Wanted } from './file-table.ts';
 import { checkColumnCount, checkLimit, LIMITS } from './limits.ts';
@@ -25,7 +24,7 @@ export function openJsonLines(input: TextInput): Promise<FileTable> {
       const lines: number[] = [];
       for (const text of data.slice(0, -1).split('\n')) {
         line++;
-        if (!text.trim()) continue;
+        if (/^\s*($|\/\/|```)/.test(text)) continue;
         values.push(parse(text, () => `line ${line} of ${input.name}`));
         lines.push(line);
       }
@@ -59,12 +58,24 @@ export async function openJson(input: TextInput, context: ReadContext): Promise<
   });
 }
 
+/** A string, to be left alone, or what Python and people write that JSON does not allow. */
+const LIBERTIES = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity|,(?=\s*[\]}])|(?:\/\/|```).*/g;
+
+function mend(match: string): string {
+  if (match[0] === '"') return match;
+  return /^[-NI]/.test(match) ? `"${match}"` : '';
+}
+
 function parse(text: string, place: () => string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    const message = `The JSON in ${place()} is not valid (${(cause as Error).message}). Mend it, or save it again.`;
-    throw new RbfitError('invalid-data', message, { cause });
+    try {
+      return JSON.parse(text.replace(LIBERTIES, mend));
+    } catch {
+      const detail = (cause as Error).message.replace(/\s+/g, ' ');
+      throw badData(`The JSON in ${place()} is not valid (${detail}). Mend it, or save it again.`);
+    }
   }
 }
 

@@ -1,13 +1,20 @@
-import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetScan, parquetSchema } from 'hyparquet';
+import {
+  type AsyncBuffer,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetScan,
+  parquetSchema,
+  type SchemaTree,
+} from 'hyparquet';
 import { badData, badOption, show } from '../wording.ts';
 import { damaged, type Input } from './bytes.ts';
-import type { Batch, Cell, Cells, FileTable, Wanted } from './file-table.ts';
+import type { Batch, Cell, Cells, FileTable, ReadContext, Wanted } from './file-table.ts';
 import { checkColumnCount, checkLimit, LIMITS } from './limits.ts';
 
 const BATCH_ROWS = 65_536;
 const ADVICE = 'Write the file with smaller row groups.';
 
-async function openFooter(input: Input): Promise<{ file: AsyncBuffer; metadata: FileMetaData; columns: string[] }> {
+async function openFooter(input: Input): Promise<{ file: AsyncBuffer; metadata: FileMetaData; schema: SchemaTree }> {
   const store = await input.whole();
   const file: AsyncBuffer = {
     byteLength: store.size,
@@ -17,7 +24,7 @@ async function openFooter(input: Input): Promise<{ file: AsyncBuffer; metadata: 
   };
   try {
     const metadata = await parquetMetadataAsync(file);
-    return { file, metadata, columns: parquetSchema(metadata).children.map(({ element }) => String(element.name)) };
+    return { file, metadata, schema: parquetSchema(metadata) };
   } catch (cause) {
     throw damaged(input.name, 'Parquet', cause);
   }
@@ -28,9 +35,14 @@ export async function countRowGroups(input: Input): Promise<number> {
 }
 
 /** The whole file, or only one row group. One group is in memory at a time. */
-export async function openParquet(input: Input, rowGroup?: number): Promise<FileTable> {
+export async function openParquet(input: Input, context: ReadContext, rowGroup?: number): Promise<FileTable> {
   const { name } = input;
-  const { file, metadata, columns } = await openFooter(input);
+  const { file, metadata, schema } = await openFooter(input);
+  const columns: string[] = [];
+  for (const { element, children } of schema.children) {
+    if (children.length === 0) columns.push(String(element.name));
+    else context.note(`Left out the column ${show(element.name)} of ${name}, which holds lists or records.`);
+  }
   const groups = metadata.row_groups;
   checkColumnCount(columns.length, name);
   if (rowGroup !== undefined && !groups[rowGroup]) {
@@ -82,7 +94,7 @@ function toCells(values: ArrayLike<unknown>, column: string, file: string): Cell
   for (let i = 0; i < cells.length; i++) {
     const value = values[i];
     if (typeof value === 'object' && value !== null && !(value instanceof Date)) {
-      const problem = `The column ${show(column)} of ${file} holds nested or binary values.`;
+      const problem = `The column ${show(column)} of ${file} holds objects or binary values.`;
       throw badData(`${problem} Flatten it, or list the other columns in --features.`);
     }
     // An integer too long for a double is an identifier, whose digits all matter.

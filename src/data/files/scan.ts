@@ -1,7 +1,14 @@
 import type { Cells, Wanted } from './file-table.ts';
 import { countLines } from './text.ts';
 
-const [NEWLINE, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO, LETTER_E] = [...'\n "#+-0e'].map((c) => c.charCodeAt(0));
+const NEWLINE = 10;
+const SPACE = 32;
+const QUOTE = 34;
+const HASH = 35;
+const PLUS = 43;
+const MINUS = 45;
+const ZERO = 48;
+const LETTER_E = 101;
 /** The powers of ten that a double holds exactly. */
 const POWERS = Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
 const SKIP = 0;
@@ -93,26 +100,29 @@ export class Scanner {
     const { codes } = this;
     let at = start;
     while (codes[at] === SPACE && this.delimiter !== SPACE) at++;
-    const negative = codes[at] === MINUS;
-    if (negative) at++;
+    // Arithmetic in place of a branch, which random signs would defeat.
+    const negative = Number(codes[at] === MINUS);
+    at += negative;
     const first = at;
-    // The digits are head · 10^tailLength + tail, with both parts exact.
+    // Digits gather in `tail`, a fast small integer, and move to `head` until that holds the 15 that are always exact.
     let head = 0;
     let tail = 0;
-    let tailLength = 0;
+    let count = 0;
     let point = -1;
     for (; ; at++) {
       const digit = codes[at] - ZERO;
-      if (digit >>> 0 > 9) {
-        if (codes[at] !== mark || point >= 0 || mark === this.delimiter) break;
-        point = at;
-      } else if (head < 9e14) head = head * 10 + digit;
-      else {
-        tail = tail * 10 + digit;
-        tailLength++;
-      }
+      if (digit >>> 0 <= 9) {
+        tail = (tail * 10 + digit) | 0;
+        if (++count === 7 || count === 15) {
+          head = head * 1e8 + tail;
+          tail = 0;
+        }
+      } else if (codes[at] === mark && point < 0 && mark !== this.delimiter) point = at;
+      else break;
     }
-    if (at - first === (point < 0 ? 0 : 1)) return Number.NaN;
+    if (count === 0) return Number.NaN;
+    if (count < 15) head = head * POWERS[Math.max(0, count - 7)] + tail;
+    const tailLength = Math.max(0, count - 15);
     let exponent = point < 0 ? 0 : point + 1 - at;
     if ((codes[at] | 0x20) === LETTER_E) {
       const sign = codes[++at] === MINUS ? -1 : 1;
@@ -132,7 +142,7 @@ export class Scanner {
     }
     if (Number.isNaN(size)) size = Number(this.text.slice(first, at).replace(',', '.'));
     if (size === Number.POSITIVE_INFINITY) return Number.NaN;
-    return negative ? -size : size;
+    return size * (1 - 2 * negative);
   }
 }
 
