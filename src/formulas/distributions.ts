@@ -23,19 +23,20 @@ export function twoSidedP(statistic: number, degreesOfFreedom: number): number {
   return betaCdfAtOdds(degreesOfFreedom / (statistic * statistic), degreesOfFreedom / 2, 0.5);
 }
 
-/** Intervals ask for the same tail on every row. */
-let lastStudent = { tail: Number.NaN, degreesOfFreedom: Number.NaN, distance: Number.NaN };
+/** The latest lower and upper quantile, since intervals ask for the same two on every row. */
+const latestStudent = [0, 1].map(() => ({ probability: Number.NaN, degreesOfFreedom: Number.NaN, value: Number.NaN }));
 
 export function studentQuantile(probability: number, degreesOfFreedom: number): number {
   const normal = normalQuantile(probability);
   if (degreesOfFreedom > NEARLY_NORMAL_FREEDOM || normal === 0 || !Number.isFinite(normal)) return normal;
   if (!(degreesOfFreedom > 0)) return Number.NaN;
-  const tail = Math.min(probability, 1 - probability);
-  if (degreesOfFreedom !== lastStudent.degreesOfFreedom || !(Math.abs(tail / lastStudent.tail - 1) < 1e-13)) {
-    const distance = positiveRoot((t) => 2 * tail - twoSidedP(t, degreesOfFreedom), Math.abs(normal));
-    lastStudent = { tail, degreesOfFreedom, distance };
+  const latest = latestStudent[normal < 0 ? 0 : 1];
+  if (probability !== latest.probability || degreesOfFreedom !== latest.degreesOfFreedom) {
+    const tails = 2 * Math.min(probability, 1 - probability);
+    const distance = positiveRoot((t) => tails - twoSidedP(t, degreesOfFreedom), Math.abs(normal));
+    Object.assign(latest, { probability, degreesOfFreedom, value: Math.sign(normal) * distance });
   }
-  return Math.sign(normal) * lastStudent.distance;
+  return latest.value;
 }
 
 /** The beta distribution function at odds / (1 + odds), taken from the end that rounding spares. */

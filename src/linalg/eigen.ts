@@ -2,15 +2,7 @@ import { type Block, part } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
 import { makeReflector, undoReduction } from './householder.ts';
-import {
-  type Bands,
-  downloadRows,
-  fallingOrder,
-  largestMagnitude,
-  normalizer,
-  onHost,
-  pauseIsDue,
-} from './reduction.ts';
+import { type Bands, largestMagnitude, normalizer, onHost, pauseIsDue, ranked } from './reduction.ts';
 import { tridiagonalEigen } from './tridiagonal.ts';
 
 export interface Eigen {
@@ -45,11 +37,8 @@ export function symmetricEigen(job: Job, { data, rows: order }: Matrix): Promise
     const bands = await tridiagonalize(local, matrix);
     await tridiagonalEigen(local, bands, vectors);
     await undoReduction(local, part(matrix, 1, order - 1, 0, order - 1), vectors);
-    const ranked = fallingOrder(bands.diagonal);
-    return {
-      values: Float64Array.from(ranked, (index) => bands.diagonal[index] / factor),
-      vectors: downloadRows(host, vectors, ranked),
-    };
+    const { values, matrices } = ranked(host, bands.diagonal, factor, [vectors]);
+    return { values, vectors: matrices[0] };
   });
 }
 

@@ -35,15 +35,15 @@ export function normalizer(magnitude: number): number {
 /** Whether a pause is due at step i of a reduction whose steps each pass over this many matrix entries. */
 export const pauseIsDue = (i: number, entries: number) => entries > 4096 && i % Math.ceil(2e6 / entries) === 0;
 
-/** The indices from the largest value down. */
-export function fallingOrder(values: Float64Array): number[] {
-  return Array.from(values.keys()).sort((a, b) => values[b] - values[a]);
-}
-
-export function downloadRows({ heap }: CpuEngine, { address, columns, stride }: Block, indices: number[]): Matrix {
-  const picked = zeros(indices.length, columns);
-  for (const [i, index] of indices.entries()) {
-    picked.data.set(heap.subarray(address + index * stride, address + index * stride + columns), i * columns);
-  }
-  return picked;
+/** Sorts the values from the largest down, takes `factor` out of them, and downloads their rows of each block. */
+export function ranked({ heap }: CpuEngine, values: Float64Array, factor: number, blocks: Block[]) {
+  const order = Array.from(values.keys()).sort((a, b) => values[b] - values[a]);
+  const download = ({ address, rows, columns, stride }: Block): Matrix => {
+    const matrix = zeros(rows, columns);
+    for (const [i, index] of order.entries()) {
+      matrix.data.set(heap.subarray(address + index * stride, address + index * stride + columns), i * columns);
+    }
+    return matrix;
+  };
+  return { values: Float64Array.from(order, (index) => values[index] / factor), matrices: blocks.map(download) };
 }

@@ -3,15 +3,7 @@ import { type Job, scoped } from '../engine/job.ts';
 import { type Matrix, transpose, zeros } from '../support/matrix.ts';
 import { bidiagonalSvd } from './bidiagonal.ts';
 import { makeReflector, undoReduction } from './householder.ts';
-import {
-  type Bands,
-  downloadRows,
-  fallingOrder,
-  largestMagnitude,
-  normalizer,
-  onHost,
-  pauseIsDue,
-} from './reduction.ts';
+import { type Bands, largestMagnitude, normalizer, onHost, pauseIsDue, ranked } from './reduction.ts';
 
 /** a = Σᵢ values[i] · left[i] · right[i]ᵀ, with as many terms as the shorter side of a. */
 export interface Svd {
@@ -45,12 +37,8 @@ function svdOfWide(job: Job, a: Matrix): Promise<Svd> {
     await undoReduction(job, part(columnReflectors, 1, order - 1, 0, order - 1), left);
     await undoReduction(job, matrix, right);
 
-    const ranked = fallingOrder(bands.diagonal);
-    return {
-      values: Float64Array.from(ranked, (index) => bands.diagonal[index] / factor),
-      left: downloadRows(host, left, ranked),
-      right: downloadRows(host, right, ranked),
-    };
+    const { values, matrices } = ranked(host, bands.diagonal, factor, [left, right]);
+    return { values, left: matrices[0], right: matrices[1] };
   });
 }
 
