@@ -51,6 +51,8 @@ export interface Granularity {
   blockEntries: number;
   /** The floating-point operations between two visits to the event loop. */
   stepFlops: number;
+  /** With more basis functions than this, iterating is cheaper than forming HᵀH over many rows. */
+  denseLimit: number;
   /** The most bytes that the engine can hold. */
   memory: number;
 }
@@ -108,4 +110,13 @@ export function upload(engine: Engine, { data, rows, columns }: Matrix): Block {
 
 export function download(engine: Engine, block: Block): Matrix {
   return { data: engine.read(block), rows: block.rows, columns: block.columns };
+}
+
+/** Gives a block with the rows asked for, reusing the last one when that is large enough. */
+export function rowBuffer(engine: Engine, columns: number): (rows: number) => Block {
+  let block: Block | undefined;
+  return (rows) => {
+    if (!block || block.rows < rows) block = engine.allocate(Math.max(rows, 2 * (block?.rows ?? 0)), columns);
+    return part(block, 0, rows);
+  };
 }

@@ -1,5 +1,6 @@
-import { type Block, diagonal, type Engine, type ProductOptions, part } from '../engine/engine.ts';
+import { type Block, diagonal, download, type Engine, type ProductOptions, part, upload } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
+import type { Matrix } from '../support/matrix.ts';
 
 /** The rows to take at a time, at `rowFlops` each, so that the event loop is not kept waiting. */
 export function slabRows({ granularity }: Engine, rowFlops: number): number {
@@ -56,4 +57,14 @@ export function mirrorLower(engine: Engine, block: Block): void {
   engine.copy(part(block, half, order - half, 0, half), part(block, 0, half, half), true);
   mirrorLower(engine, part(block, 0, half, 0, half));
   mirrorLower(engine, part(block, half, order - half, half));
+}
+
+/** The product of two small matrices in ordinary memory. */
+export function productOf(engine: Engine, a: Matrix, b: Matrix, options: ProductOptions = {}): Matrix {
+  const mark = engine.mark();
+  const c = engine.allocate(options.transposeA ? a.columns : a.rows, options.transposeB ? b.rows : b.columns);
+  engine.multiply(upload(engine, a), upload(engine, b), c, options);
+  const result = download(engine, c);
+  engine.release(mark);
+  return result;
 }

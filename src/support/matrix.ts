@@ -29,3 +29,41 @@ export function transpose({ data, rows, columns }: Matrix): Matrix {
   }
   return flipped;
 }
+
+export function columnOf({ data, rows, columns }: Matrix, column: number): Float64Array {
+  const values = new Float64Array(rows);
+  for (let i = 0; i < rows; i++) values[i] = data[i * columns + column];
+  return values;
+}
+
+export function stackRows(top: Matrix, bottom: Matrix): Matrix {
+  const both = zeros(top.rows + bottom.rows, top.columns);
+  both.data.set(top.data);
+  both.data.set(bottom.data, top.data.length);
+  return both;
+}
+
+export function toArrays({ data, rows, columns }: Matrix): number[][] {
+  const arrays: number[][] = [];
+  for (let i = 0; i < rows; i++) {
+    const row: number[] = [];
+    for (let j = 0; j < columns; j++) row.push(data[i * columns + j]);
+    arrays.push(row);
+  }
+  return arrays;
+}
+
+export function fromArrays(rows: readonly (readonly number[])[], columns = rows[0]?.length ?? 0): Matrix {
+  return { data: Float64Array.from(rows.flat()), rows: rows.length, columns };
+}
+
+/** A copy of columns `start` up to `end`. */
+export function pickColumns({ data, rows, columns }: Matrix, start: number, end: number): Matrix {
+  const picked = zeros(rows, end - start);
+  for (let i = 0; i < rows; i++) {
+    for (let j = start; j < end; j++) picked.data[i * picked.columns + j - start] = data[i * columns + j];
+  }
+  return picked;
+}
+
+export const sideBySide = (left: Matrix, right: Matrix) => transpose(stackRows(transpose(left), transpose(right)));

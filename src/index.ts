@@ -1,0 +1,17 @@
+export type { MatrixInput } from './data/matrix-input.ts';
+export type { TableSource } from './data/table.ts';
+export type { TableInput } from './data/table-input.ts';
+export type { BasisFunction } from './design/basis.ts';
+export type { Label } from './design/inputs.ts';
+export type { Progress } from './engine/job.ts';
+export type { FamilyName } from './formulas/families.ts';
+export type { KernelName } from './formulas/kernels.ts';
+export type { LinkName } from './formulas/links.ts';
+export { fit } from './model/fit.ts';
+export type { SavedModel } from './model/format.ts';
+export { load } from './model/load.ts';
+export type { Model, PredictOptions } from './model/model.ts';
+export type { FitOptions } from './model/options.ts';
+export type { Summary } from './model/summary.ts';
+export { type ErrorCode, RbfitError } from './support/errors.ts';
+export type { Matrix } from './support/matrix.ts';

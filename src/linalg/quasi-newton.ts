@@ -1,0 +1,48 @@
+import { dot, plusScaled } from '../support/vector.ts';
+
+/** Limited-memory BFGS: what the recent steps have shown of a function's curvature. */
+export class StepHistory {
+  readonly #length: number;
+  #pairs: { step: Float64Array; change: Float64Array; product: number }[] = [];
+
+  constructor(length: number) {
+    this.#length = length;
+  }
+
+  get empty(): boolean {
+    return this.#pairs.length === 0;
+  }
+
+  clear(): void {
+    this.#pairs = [];
+  }
+
+  /** `change` is how much the gradient rose over `step`. */
+  add(step: Float64Array, change: Float64Array): void {
+    const product = dot(step, change);
+    if (!(product > 0)) return;
+    this.#pairs.push({ step, change, product });
+    if (this.#pairs.length > this.#length) this.#pairs.shift();
+  }
+
+  /** The step to take, given the negative gradient and a first guess at the inverse of the curvature. */
+  direction(descent: Float64Array, precondition = (vector: Float64Array) => this.#rescale(vector)): Float64Array {
+    let vector = descent;
+    const shares = this.#pairs.toReversed().map(({ step, change, product }) => {
+      const share = dot(step, vector) / product;
+      vector = plusScaled(vector, -share, change);
+      return share;
+    });
+    vector = precondition(vector);
+    for (const { step, change, product } of this.#pairs) {
+      vector = plusScaled(vector, (shares.pop() as number) - dot(change, vector) / product, step);
+    }
+    return vector;
+  }
+
+  #rescale(vector: Float64Array): Float64Array {
+    const last = this.#pairs.at(-1);
+    const factor = last ? last.product / dot(last.change, last.change) : 1;
+    return vector.map((value) => value * factor);
+  }
+}

@@ -1,0 +1,182 @@
+import * as z from 'zod/mini';
+import { featureCount, type Structure } from '../design/basis.ts';
+import { coordinateCount } from '../design/chart.ts';
+import { encodingSchema, outputCount } from '../design/encoding.ts';
+import { FAMILIES } from '../formulas/families.ts';
+import { RbfitError } from '../support/errors.ts';
+import { fromArrays, toArrays } from '../support/matrix.ts';
+import type { ModelParts } from './model.ts';
+import { familyName, index, kernelName, linkName, nonNegative, numbers, positive, power, space } from './schemas.ts';
+import type { Summary } from './summary.ts';
+import { globalSurface, type Surface } from './surface.ts';
+
+export const FORMAT_VERSION = 1;
+
+const globalSchema = z.object({
+  kind: z.literal('global'),
+  chart: z.object({
+    columns: index,
+    sphere: z.boolean(),
+    periodic: z.array(z.object({ column: index, period: positive })),
+  }),
+  polynomial: z.object({
+    shift: numbers,
+    factor: numbers,
+    terms: z.array(z.array(index)),
+    scales: z.optional(numbers),
+  }),
+  free: index,
+  radial: z.optional(
+    z.object({
+      space,
+      kernel: kernelName,
+      alpha: positive,
+      manhattan: z.boolean(),
+      centers: z.array(numbers),
+      widths: numbers,
+    }),
+  ),
+  coefficients: z.array(numbers),
+});
+
+const figure = z.optional(z.number());
+const summarySchema = z.looseObject({
+  rows: index,
+  family: familyName,
+  link: linkName,
+  basis: z.enum(['rbf', 'linear', 'polynomial']),
+  kernel: z.optional(kernelName),
+  method: z.string(),
+  lambda: nonNegative,
+  deviance: z.number(),
+  nullDeviance: z.number(),
+  ...{ width: figure, centers: figure, theta: figure, rank: figure, effectiveDof: figure },
+  ...{ dispersion: figure, aic: figure, looRmse: figure },
+  standardErrors: z.optional(numbers),
+  pValues: z.optional(numbers),
+  expectedError: z.optional(
+    z.object({
+      metric: z.enum(['rmse', 'logLoss', 'meanDeviance']),
+      model: z.number(),
+      constant: z.number(),
+      linear: figure,
+    }),
+  ),
+  importance: z.optional(z.array(z.object({ name: z.string(), share: z.number() }))),
+  converged: z.boolean(),
+  warnings: z.array(z.string()),
+  options: z.looseObject({}),
+  search: z.array(z.looseObject({ lambda: z.number(), error: z.number() })),
+});
+
+const modelSchema = z.object({
+  format: z.literal('rbfit'),
+  version: z.literal(FORMAT_VERSION),
+  encoding: encodingSchema,
+  response: z.object({ family: familyName, link: linkName, power: z.optional(power), theta: z.optional(positive) }),
+  surface: globalSchema,
+  summary: summarySchema,
+});
+
+/** A model as plain JSON. */
+export interface SavedModel {
+  format: 'rbfit';
+  version: number;
+  [part: string]: unknown;
+}
+
+/** Options that hold a value for each training row. They are the caller's data, which a model file must not carry. */
+const PER_ROW_OPTIONS = ['weights', 'offset', 'exposure', 'groups'];
+
+export function save({ encoding, response, surface, summary }: ModelParts): SavedModel {
+  const options = Object.entries(summary.options).filter(
+    ([name, value]) => !PER_ROW_OPTIONS.includes(name) || typeof value === 'string',
+  );
+  const saved = saveSurface(surface);
+  const rest = structuredClone({ encoding, response, summary: { ...summary, options: Object.fromEntries(options) } });
+  return { format: 'rbfit', version: FORMAT_VERSION, ...rest, surface: saved };
+}
+
+function saveSurface({ global }: Surface): z.infer<typeof globalSchema> {
+  const { structure, coefficients } = global as NonNullable<Surface['global']>;
+  const { chart, polynomial, free, radial, functions } = structure;
+  if (functions) {
+    throw new RbfitError(
+      'unavailable',
+      "A model with the caller's own basis functions cannot be saved. Keep its coefficients instead.",
+    );
+  }
+  return {
+    kind: 'global',
+    ...structuredClone({ chart, polynomial, free }),
+    radial: radial && {
+      ...radial,
+      space: structuredClone(radial.space),
+      centers: toArrays(radial.centers),
+      widths: Array.from(radial.widths),
+    },
+    coefficients: toArrays(coefficients),
+  };
+}
+
+export const badModel = (cause: string) =>
+  new RbfitError('invalid-model', `This is not a usable rbfit model: ${cause}.`);
+
+function insist(holds: boolean, cause: string): void {
+  if (!holds) throw badModel(`${cause}, so it has been edited or damaged`);
+}
+
+function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, outputs: number): Surface {
+  const { chart, polynomial, free, radial, coefficients } = saved;
+  const { shift, factor, terms, scales } = polynomial;
+  const coordinates = coordinateCount(chart);
+  const charted = chart.periodic.every(({ column }) => column < columns) && (!chart.sphere || columns >= 2);
+  insist(chart.columns === columns && charted, 'surface.chart does not match the columns');
+  const known = Math.min(coordinates, shift.length, factor.length);
+  const complete = free <= terms.length && (scales ?? terms).length === terms.length;
+  insist(complete && terms.every((term) => term.every((j) => j < known)), 'surface.polynomial has the wrong shape');
+  if (radial) {
+    const { centers, widths } = radial;
+    insist(
+      centers.length > 0 && centers.every((row) => row.length === columns),
+      'surface.radial.centers has the wrong shape',
+    );
+    insist(
+      widths.length === centers.length && widths.every((width) => width > 0),
+      'surface.radial.widths does not match the centers',
+    );
+    insist(
+      radial.space.axes.every(({ coordinate }) => coordinate < coordinates),
+      'surface.radial.space does not match the columns',
+    );
+  }
+  const structure: Structure = structuredClone({ chart, polynomial, free });
+  structure.radial = radial && {
+    ...radial,
+    space: structuredClone(radial.space),
+    centers: fromArrays(radial.centers),
+    widths: Float64Array.from(radial.widths),
+  };
+  const count = featureCount(structure);
+  const sized = coefficients.length === outputs && coefficients.every((row) => row.length === count);
+  insist(sized, `surface.coefficients is not ${outputs} × ${count}`);
+  return globalSurface(structure, fromArrays(coefficients, count));
+}
+
+export function restore(json: unknown): ModelParts {
+  const { format, version } = (json ?? {}) as Partial<SavedModel>;
+  if (format !== 'rbfit') throw badModel("it lacks format: 'rbfit'");
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    throw badModel(`it has format version ${version}, and this release reads up to ${FORMAT_VERSION}. Upgrade rbfit`);
+  }
+  const { data, error } = modelSchema.safeParse(json);
+  if (!data) throw badModel(`${error.issues[0].path.join('.')} is missing or wrong, so it has been edited or damaged`);
+  const { encoding, response, surface, summary } = data;
+  insist(FAMILIES[response.family].links.includes(response.link), 'response.link does not suit the family');
+  return {
+    encoding,
+    response,
+    surface: restoreSurface(surface, encoding.columns.length, outputCount(encoding)),
+    summary: structuredClone(summary) as unknown as Summary,
+  };
+}

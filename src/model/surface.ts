@@ -1,0 +1,27 @@
+import { Features, featureCount, type Structure } from '../design/basis.ts';
+import { predictorSlopes } from '../design/slopes.ts';
+import type { Engine } from '../engine/engine.ts';
+import type { Matrix } from '../support/matrix.ts';
+
+/** The fitted function, from encoded rows to linear predictors. */
+export interface Surface {
+  readonly outputs: number;
+  /** Roughly the basis functions that one row touches. */
+  readonly size: number;
+  /** Present when the surface is one sum over one basis. */
+  readonly global?: { structure: Structure; coefficients: Matrix };
+  /** The function holds engine memory until the caller releases it. */
+  predictor(engine: Engine): (x: Matrix, offset?: Float64Array) => Matrix;
+  /** ∂η/∂x, with one row for each row and output. */
+  slopes(engine: Engine, x: Matrix): Matrix;
+}
+
+export function globalSurface(structure: Structure, coefficients: Matrix): Surface {
+  return {
+    outputs: coefficients.rows,
+    size: featureCount(structure),
+    global: { structure, coefficients },
+    predictor: (engine) => new Features(engine, structure).predictor(coefficients),
+    slopes: (engine, x) => predictorSlopes(engine, structure, coefficients, x),
+  };
+}

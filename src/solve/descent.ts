@@ -1,0 +1,90 @@
+import { StepHistory } from '../linalg/quasi-newton.ts';
+import { dot, largest, plusScaled } from '../support/vector.ts';
+
+export interface Point {
+  coefficients: Float64Array;
+  deviance: number;
+  /** The deviance plus the penalty. */
+  objective: number;
+  /** −½ the objective's gradient. */
+  descent: Float64Array;
+}
+
+/** What the fitting loop asks of a model. */
+export interface Landscape {
+  evaluate(coefficients: Float64Array): Promise<Point>;
+  penaltyOf(coefficients: Float64Array): number;
+  /** The product with the inverse of the curvature as last taken. */
+  precondition(descent: Float64Array): Float64Array;
+  /**
+   * May take the curvature anew. `promise` is the share of the objective that the last step expected to gain, and
+   * `contraction` its ratio to the step's before. Gives the reweighted least-squares solution if it has the exact one.
+   */
+  review(
+    point: Point,
+    progress: { step: number; promise: number; contraction: number },
+  ): Promise<Float64Array | undefined>;
+  /** The objective is quadratic, and the curvature only approximate. */
+  conjugate: boolean;
+  /** Stop when a step would gain less than this share of the objective. With 0, stop when the coefficients settle. */
+  tolerance: number;
+  mostSteps: number;
+}
+
+const SETTLED = 1e-10;
+/** Changes of the objective below this share are rounding. */
+const ROUNDING = 1e-13;
+const MOST_HALVINGS = 40;
+
+/**
+ * The one fitting loop. With fresh curvature a step is reweighted least squares. With stale or sampled curvature it is
+ * a quasi-Newton step, and on a quadratic, where the line search is exact, that is preconditioned conjugate gradients.
+ */
+export async function descend(landscape: Landscape, start: Point): Promise<{ point: Point; converged: boolean }> {
+  const history = new StepHistory(40);
+  let point = start;
+  let [promise, contraction] = [Infinity, Infinity];
+  for (let step = 0; step < landscape.mostSteps; step++) {
+    const target = await landscape.review(point, { step, promise, contraction });
+    if (target) history.clear();
+    const direction = target
+      ? plusScaled(target, -1, point.coefficients)
+      : history.direction(point.descent, (descent) => landscape.precondition(descent));
+    const gain = dot(direction, point.descent);
+    const share = gain / Math.max(point.objective, ROUNDING ** 2 * start.objective) || 0;
+    [promise, contraction] = [share, share / promise];
+
+    if (largest(direction) <= SETTLED * largest(point.coefficients)) {
+      return { point: { ...point, coefficients: plusScaled(point.coefficients, 1, direction) }, converged: true };
+    }
+    const atFloor = share < ROUNDING ** 1.3 && contraction > 0.9;
+    if (share <= landscape.tolerance || atFloor) return { point, converged: true };
+
+    const next = await lineSearch(landscape, point, direction, gain);
+    if (!next) return { point, converged: share < 1e-7 };
+    history.add(plusScaled(next.coefficients, -1, point.coefficients), plusScaled(point.descent, -1, next.descent));
+    point = next;
+  }
+  return { point, converged: false };
+}
+
+async function lineSearch(landscape: Landscape, from: Point, direction: Float64Array, gain: number) {
+  for (let length = 1, halvings = 0; halvings < MOST_HALVINGS; length /= 2, halvings++) {
+    const trial = await landscape.evaluate(plusScaled(from.coefficients, length, direction));
+    const bend = gain - dot(direction, trial.descent);
+    if (landscape.conjugate && bend > 0) {
+      // The gradient of a quadratic is linear, so the lowest point on the line costs no further pass.
+      const best = gain / bend;
+      const coefficients = plusScaled(from.coefficients, best, direction);
+      const objective = Math.max(0, trial.objective - (1 - best) ** 2 * bend);
+      const descent = plusScaled(from.descent, best, plusScaled(trial.descent, -1, from.descent));
+      return { coefficients, objective, descent, deviance: Math.max(0, objective - landscape.penaltyOf(coefficients)) };
+    }
+    if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return trial;
+    if (length * gain < 1e3 * ROUNDING * from.objective) {
+      // The objective is too coarse to judge so small a step, but the gradient is not.
+      return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? trial : undefined;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,62 @@
+import type { Rows } from '../data/dataset.ts';
+import { asBlocks, eachSlab } from '../data/slabs.ts';
+import { addOffset, Features, type Structure } from '../design/basis.ts';
+import { download, rowBuffer, upload } from '../engine/engine.ts';
+import { type Job, scoped } from '../engine/job.ts';
+import type { Response } from '../formulas/response.ts';
+import { type Matrix, zeros } from '../support/matrix.ts';
+import type { Factor } from './factor.ts';
+import { linearize } from './sweep.ts';
+import type { Whitening } from './whitening.ts';
+
+/** A row with less of its leverage left than this is fitted by itself alone, and has no leave-one-out value. */
+const LEAST_REMAINDER = 1e-11;
+
+/** One Newton step from a fit, without the row. `variance` is φᵀA⁻¹φ; the score and curvature include the weight. */
+export function withoutRow(eta: number, variance: number, score: number, curvature: number): number {
+  const remainder = 1 - variance * curvature;
+  return remainder > LEAST_REMAINDER ? eta - (variance * score) / remainder : Number.NaN;
+}
+
+interface Fitted {
+  structure: Structure;
+  response: Response;
+  coefficients: Matrix;
+  factors: Factor[];
+  whitening?: Whitening;
+}
+
+/** Each training row's linear predictors had it been left out. */
+export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<Matrix> {
+  const { engine } = job;
+  const { structure, response, coefficients, factors, whitening } = fitted;
+  const { rows: outputs, columns } = coefficients;
+  return scoped(job, async () => {
+    const features = new Features(engine, structure);
+    const weights = upload(engine, coefficients);
+    const [designs, copies, predictors] = [columns, columns, outputs].map((count) => rowBuffer(engine, count));
+    const result = zeros(rows.x.rows, outputs);
+    await eachSlab(job, asBlocks(rows), Math.max(512, features.slabRows), async (slab, start) => {
+      const count = slab.x.rows;
+      const design = designs(count);
+      features.fill(slab.x, design);
+      engine.multiply(design, weights, predictors(count), { transposeB: true });
+      const eta = addOffset(download(engine, predictors(count)), slab.offset);
+      const { score, curvature } = linearize(response, eta, slab);
+      await whitening?.whiten(job, design);
+      const variances: Float64Array[] = [];
+      for (const factor of factors) {
+        const spoilable = factor === factors.at(-1) ? design : copies(count);
+        if (spoilable !== design) engine.copy(design, spoilable);
+        variances.push(await factor.variances(spoilable));
+      }
+      for (let i = 0, at = 0; i < count; i++) {
+        for (let k = 0; k < outputs; k++, at++) {
+          const variance = variances[k % factors.length][i];
+          result.data[start * outputs + at] = withoutRow(eta.data[at], variance, score[at], curvature[at]);
+        }
+      }
+    });
+    return result;
+  });
+}

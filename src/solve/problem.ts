@@ -1,0 +1,48 @@
+import type { Dataset, Rows } from '../data/dataset.ts';
+import type { Structure } from '../design/basis.ts';
+import type { Response } from '../formulas/response.ts';
+import type { Matrix } from '../support/matrix.ts';
+
+export type Penalty = 'ridge' | 'kernel';
+
+/** Minimize Σ weight · deviance + λ · penalty. */
+export interface Problem {
+  data: Dataset;
+  /** The first rows of a fair sample of the data. */
+  sample(count: number): Promise<Rows>;
+  structure: Structure;
+  response: Response;
+  penalty: Penalty;
+  /** The best constant predictor of each output, to start from. */
+  intercepts: Float64Array;
+  /** Singular values below this share of the largest count as zero. */
+  tol?: number;
+  /** Converge only as far as comparing candidates needs. */
+  rough?: boolean;
+}
+
+export type Method = 'cholesky' | 'qr' | 'svd' | 'conjugate-gradient' | 'dual';
+
+/** A fit at one λ. Its functions work until the solver's next fit. */
+export interface Solution {
+  /** One row an output, in the order of the structure's features. */
+  coefficients: Matrix;
+  deviance: number;
+  converged: boolean;
+  method: Method;
+  rank?: number;
+  /** Summed over the outputs only where each has its own weights. */
+  effectiveDof(): Promise<number>;
+  /** For training rows: each one's linear predictor had it been left out. Exact for least squares. */
+  leftOut(rows: Rows): Promise<Matrix>;
+  /**
+   * Matrices B with BᵀB = the coefficients' covariance per unit of dispersion: one for each output, or one for all
+   * under least squares. The dual form has none.
+   */
+  covarianceRoots?(): Promise<Matrix[]>;
+}
+
+/** Holds engine memory until the caller's scope ends. Later fits reuse the work of earlier ones. */
+export interface Solver {
+  fit(lambda: number): Promise<Solution>;
+}

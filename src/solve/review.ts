@@ -1,0 +1,58 @@
+import { featureCount } from '../design/basis.ts';
+import type { Job } from '../engine/job.ts';
+import type { Landscape, Point } from './descent.ts';
+import type { Problem } from './problem.ts';
+import type { Systems } from './systems.ts';
+
+/** With at most this many features, the curvature costs hardly more than the gradient. */
+const FEW_FEATURES = 48;
+/** A step that expects to gain less than this share of the objective is close to the solution. */
+const CLOSE = 1e-4;
+/** Steps that shrink more slowly than this call for fresh curvature. */
+const SLOW = 0.15;
+/** Up to this many rows, a fit's statistics come from the curvature at the very solution. */
+const EXACT_ROWS = 20_000;
+
+/**
+ * Decides when the fitting loop takes the curvature, which costs rows × features², and on which rows. A large fit
+ * gets close on a sample's curvature, takes that of all rows once, and finishes on cheap passes.
+ */
+export function reviewer(
+  job: Job,
+  { data, structure, response, rough }: Problem,
+  systems: Systems,
+  lambda: number,
+  moveTo: (point: Point) => void,
+): { review: Landscape['review']; finish(point: Point): Promise<void> } {
+  const cheap = featureCount(structure) <= FEW_FEATURES;
+  let taken = { step: -1, promise: Infinity, whole: false };
+  const takeWhole = (point: Point) => {
+    moveTo(point);
+    return systems.factor(lambda);
+  };
+  return {
+    async review(point, { step, promise, contraction }) {
+      if (!rough) job.advance(Math.log(promise) / Math.log(systems.iterative ? 1e-9 : 1e-18) || 0);
+      if (response.linear && (step > 0 || !systems.iterative)) return undefined;
+      const sampledRows = cheap || (promise < CLOSE && !systems.iterative) ? undefined : systems.sampledRows;
+      // Curvature that can never be exact gains less from being fresh, so it is taken at growing intervals.
+      const approximate = response.coupled || sampledRows !== undefined;
+      const stale = approximate
+        ? step > 2 * taken.step && taken.promise > CLOSE
+        : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12);
+      const due = step === 0 || stale || (!taken.whole && !sampledRows) || (promise < CLOSE && taken.promise > 0.01);
+      if (!due) return undefined;
+      taken = { step, promise, whole: !sampledRows };
+      if (sampledRows) {
+        moveTo(point);
+        await systems.factorSample(lambda, sampledRows);
+      } else await takeWhole(point);
+      return approximate ? undefined : systems.solution;
+    },
+    async finish(point) {
+      if (response.linear || systems.iterative) return;
+      const exact = !rough && (lambda === 0 || data.count <= EXACT_ROWS);
+      if (!taken.whole || taken.promise > (exact ? 1e-16 : 0.01)) await takeWhole(point);
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import type { Pass, Rows } from '../data/dataset.ts';
+import { eachSlab } from '../data/slabs.ts';
+import { addOffset, Features, type Structure } from '../design/basis.ts';
+import { download, part, rowBuffer, upload } from '../engine/engine.ts';
+import { scoped } from '../engine/job.ts';
+import type { ResponseSpec } from '../formulas/families.ts';
+import { createResponse, type Response } from '../formulas/response.ts';
+import { type Matrix, pickColumns } from '../support/matrix.ts';
+import { dot, plusScaled, sum } from '../support/vector.ts';
+
+/** A model as plain data. */
+export interface Candidate {
+  structure: Structure;
+  response: ResponseSpec;
+  coefficients: Matrix;
+}
+
+export function totalDeviance(response: Response, eta: Matrix, { y, weights }: Rows): number {
+  const deviances = new Float64Array(y.rows);
+  response.deviances(eta, y, deviances);
+  return weights ? dot(weights, deviances) : sum(deviances);
+}
+
+/** For each row and output, with the row's weight: −½ ∂deviance/∂η, and the expected information. */
+export function linearize(response: Response, eta: Matrix, { y, weights }: Rows) {
+  const score = new Float64Array(eta.data.length);
+  const curvature = new Float64Array(eta.data.length);
+  if (response.linear) {
+    for (let at = 0; at < score.length; at++) score[at] = y.data[at] - eta.data[at];
+    curvature.fill(1);
+  } else response.linearize(eta, y, score, curvature);
+  for (let i = 0, at = 0; weights && i < y.rows; i++) {
+    for (let k = 0; k < y.columns; k++, at++) {
+      score[at] *= weights[i];
+      curvature[at] *= weights[i];
+    }
+  }
+  return { score, curvature };
+}
+
+/** The deviance and −½ its gradient, at a cost of rows × features. */
+export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }> = {
+  name: 'sweep',
+  run: (blocks, { structure, response: spec, coefficients }, job) =>
+    scoped(job, async () => {
+      const { engine } = job;
+      const response = createResponse(spec);
+      const features = new Features(engine, structure);
+      const weights = upload(engine, coefficients);
+      const descent = engine.allocate(coefficients.rows, features.count);
+      const buffer = rowBuffer(engine, features.count + coefficients.rows);
+      let deviance = 0;
+      await eachSlab(job, blocks, features.slabRows, (rows) => {
+        const count = rows.x.rows;
+        const design = part(buffer(count), 0, count, 0, features.count);
+        const perRow = part(buffer(count), 0, count, features.count);
+        features.fill(rows.x, design);
+        engine.multiply(design, weights, perRow, { transposeB: true });
+        const eta = addOffset(download(engine, perRow), rows.offset);
+        deviance += totalDeviance(response, eta, rows);
+        engine.write(perRow, linearize(response, eta, rows).score);
+        engine.multiply(perRow, design, descent, { transposeA: true, accumulate: true });
+      });
+      return { deviance, descent: engine.read(descent) };
+    }),
+  merge: (a, b) => ({ deviance: a.deviance + b.deviance, descent: plusScaled(a.descent, 1, b.descent) }),
+};
+
+/** Pearson's χ² and the log-likelihood of each output, or of all together where they are coupled. */
+export const ASSESS: Pass<Candidate & { dispersions: number[] }, { pearson: Float64Array; logLikelihood: number }> = {
+  name: 'assess',
+  run: (blocks, { structure, response: spec, coefficients, dispersions }, job) =>
+    scoped(job, async () => {
+      const response = createResponse(spec);
+      const features = new Features(job.engine, structure);
+      const predict = features.predictor(coefficients);
+      const total = { pearson: new Float64Array(response.coupled ? 1 : coefficients.rows), logLikelihood: 0 };
+      await eachSlab(job, blocks, 4 * features.slabRows, (rows) => {
+        const both = [predict(rows.x, rows.offset), rows.y];
+        for (let k = 0; k < total.pearson.length; k++) {
+          const [eta, y] = total.pearson.length === 1 ? both : both.map((matrix) => pickColumns(matrix, k, k + 1));
+          total.pearson[k] += response.pearson(eta, y, rows.weights);
+          if (dispersions[k] > 0) total.logLikelihood += response.logLikelihood(eta, y, rows.weights, dispersions[k]);
+        }
+      });
+      return total;
+    }),
+  merge: (a, b) => ({ pearson: plusScaled(a.pearson, 1, b.pearson), logLikelihood: a.logLikelihood + b.logLikelihood }),
+};

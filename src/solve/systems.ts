@@ -1,0 +1,203 @@
+import type { Rows } from '../data/dataset.ts';
+import { asBlocks } from '../data/slabs.ts';
+import { featureCount } from '../design/basis.ts';
+import { type Block, diagonal, part, upload } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { RbfitError } from '../support/errors.ts';
+import { type Matrix, zeros } from '../support/matrix.ts';
+import { range, sum } from '../support/vector.ts';
+import { factorTriangle } from './careful.ts';
+import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
+import { type Factor, factorGram, type GramFactor } from './factor.ts';
+import type { Method, Problem } from './problem.ts';
+import type { Whitening } from './whitening.ts';
+
+/** With an estimated error above this, the careful route is taken. Refinement repairs errors up to the second. */
+const TRUSTED = { withStandardErrors: 1e-7, withRefinement: 3e-3 };
+/** Below this many operations the careful route costs too little to avoid. */
+const CHEAP_FLOPS = 2e7;
+/** Sampled curvature has this many rows a feature. */
+const SAMPLED_ROWS = { iterative: 4, early: 24 };
+
+/** Refuses at once a problem whose square matrices cannot fit. */
+export function checkMemory({ engine }: Job, order: number, matrices: number, advice: string): void {
+  const room = 0.92 * engine.granularity.memory;
+  if (8 * matrices * order ** 2 <= room) return;
+  const most = Math.floor(Math.sqrt(room / 8 / matrices) / 100) * 100;
+  throw new RbfitError('too-large', `${order} basis functions do not fit in memory; about ${most} do. ${advice}`);
+}
+
+/** Whether forming HᵀH over all rows would cost more than iterating. */
+export const isIterative = ({ engine }: Job, rows: number, features: number) =>
+  features > engine.granularity.denseLimit && rows > Math.max(20_000, 2 * SAMPLED_ROWS.iterative * features);
+
+/** A problem's weighted least-squares systems and their factors, by the fast or the careful route as they need. */
+export class Systems {
+  factors: Factor[] = [];
+  method: Method = 'cholesky';
+  readonly iterative: boolean;
+  readonly #job: Job;
+  readonly #problem: Problem;
+  readonly #whitening: Whitening | undefined;
+  readonly #count: number;
+  readonly #grams: Block[];
+  readonly #lowers: Block[];
+  #about!: { linearization: Linearization; whitened: Float64Array };
+  #hasGrams = false;
+  #triangles: Matrix[] | undefined;
+
+  constructor(job: Job, problem: Problem, whitening: Whitening | undefined) {
+    const { data, structure, response, intercepts } = problem;
+    const count = featureCount(structure);
+    const { systems, order } = systemShape({
+      structure,
+      response: response.spec,
+      coefficients: zeros(intercepts.length, 0),
+    });
+    this.#job = job;
+    this.#problem = problem;
+    this.#whitening = whitening;
+    this.#count = count;
+    this.iterative = problem.tol === undefined && isIterative(job, data.count, count);
+    this.#grams = range(systems).map(() => job.engine.allocate(order, order));
+    // Only least squares solves one Gram matrix at several λ, and so needs it kept.
+    const kept = response.linear && !this.iterative;
+    this.#lowers = this.#grams.map((gram) =>
+      kept ? job.engine.allocate(count, count) : part(gram, 0, count, 0, count),
+    );
+  }
+
+  /** The rows that sampled curvature would use, or nothing if that would save little. */
+  get sampledRows(): number | undefined {
+    if (this.iterative) return SAMPLED_ROWS.iterative * this.#count;
+    const rows = Math.max(4000, SAMPLED_ROWS.early * this.#count);
+    return this.#problem.data.count > 3 * rows && this.method === 'cholesky' ? rows : undefined;
+  }
+
+  /** Sets the coefficients about which the systems are formed, as they are and whitened. */
+  moveTo(coefficients: Matrix, whitened: Float64Array, fromTargets?: Float64Array): void {
+    const { structure, response } = this.#problem;
+    this.#about = { linearization: { structure, response: response.spec, coefficients, fromTargets }, whitened };
+    this.#hasGrams = false;
+    this.#triangles = undefined;
+  }
+
+  /** The Gram matrices over all rows. */
+  async grams(): Promise<Block[]> {
+    if (this.#hasGrams) return this.#grams;
+    const job = this.#job;
+    const { data, response, rough } = this.#problem;
+    if (data.rows) {
+      const onRows = response.linear && !rough ? (done: number) => job.advance(done / data.count) : undefined;
+      for (const gram of this.#grams) job.engine.clear(gram);
+      await addGrams(job, asBlocks(data.rows), this.#about.linearization, this.#whitening, this.#grams, { onRows });
+    } else {
+      const sums = await data.run(GRAM, this.#packed(), job);
+      for (const [system, gram] of this.#grams.entries()) job.engine.write(gram, sums[system]);
+    }
+    if (this.#grams.some((gram) => !Number.isFinite(sum(job.engine.read(diagonal(gram)))))) throw overflow();
+    this.#hasGrams = response.linear;
+    return this.#grams;
+  }
+
+  /** Factors the systems over all rows. Gives the factors if the fast route served. */
+  async factor(lambda: number): Promise<GramFactor[] | undefined> {
+    const { data, structure, response, tol, rough } = this.#problem;
+    const small = data.count * this.#count ** 2 < CHEAP_FLOPS;
+    const strict = !rough && (small || !structure.radial);
+    if (this.method === 'cholesky' && (tol === undefined || response.linear)) {
+      await this.grams();
+      const factors = (await this.#dropsNothing()) ? await this.#factorGrams(lambda) : undefined;
+      const limit = strict ? TRUSTED.withStandardErrors : TRUSTED.withRefinement;
+      if (factors?.every(({ error }) => error < limit)) {
+        this.factors = factors;
+        return factors;
+      }
+    }
+    this.#triangles ??= await data.run(TRIANGLE, this.#packed(), this.#job);
+    const noise = Number.EPSILON * Math.max(16, Math.sqrt(this.#count), data.count ** 0.4);
+    const ridge = { lambda, free: structure.free };
+    const factors = [];
+    for (const [system, triangle] of this.#triangles.entries()) {
+      const lower = this.#lowers[system];
+      factors.push(await factorTriangle(this.#job, triangle, lower, ridge, this.#aboutOf(system), { tol, noise }));
+    }
+    this.factors = factors;
+    this.method = factors.some(({ truncated }) => truncated) ? 'svd' : 'qr';
+    return undefined;
+  }
+
+  /** Factors an approximation from a sample of the rows, to precondition with. */
+  async factorSample(lambda: number, count: number): Promise<void> {
+    const job = this.#job;
+    const { data, structure } = this.#problem;
+    const rows = await this.#problem.sample(count);
+    const pieces = [rows];
+    // The centers reach the thin parts of the data, which a sample misses.
+    if (structure.radial) pieces.push(standIns(structure.radial.centers, rows));
+    const scale = data.count / (rows.x.rows + (pieces[1]?.x.rows ?? 0));
+    for (let shift = 16 * Number.EPSILON * Math.sqrt(this.#count); shift < 1; shift *= 1000) {
+      for (const gram of this.#grams) job.engine.clear(gram);
+      await addGrams(job, pieces.flatMap(asBlocks), this.#about.linearization, this.#whitening, this.#grams, { scale });
+      const factors = await this.#factorGrams(lambda, shift);
+      if (!factors) continue;
+      this.factors = factors;
+      if (this.iterative) this.method = 'conjugate-gradient';
+      return;
+    }
+    throw overflow();
+  }
+
+  /** The solutions of all systems, one row an output. */
+  get solution(): Float64Array {
+    const all = new Float64Array(this.#about.whitened.length);
+    for (const [system, { solution }] of this.factors.entries()) all.set(solution, system * solution.length);
+    return all;
+  }
+
+  /** The product of each output's row with its system's inverse. */
+  solve(vectors: Float64Array): Float64Array {
+    const { engine } = this.#job;
+    const mark = engine.mark();
+    const block = upload(engine, { data: vectors, rows: vectors.length / this.#count, columns: this.#count });
+    const each = block.rows / this.factors.length;
+    for (const [system, factor] of this.factors.entries()) factor.solve(part(block, system * each, each));
+    const result = engine.read(block);
+    engine.release(mark);
+    return result;
+  }
+
+  /** Whether every singular value is well above the caller's cut. */
+  async #dropsNothing(): Promise<boolean> {
+    const { tol } = this.#problem;
+    if (tol === undefined) return true;
+    const [factor] = (await this.#factorGrams(0)) ?? [];
+    return factor !== undefined && factor.error < TRUSTED.withRefinement && factor.condition() * tol < 0.5;
+  }
+
+  async #factorGrams(lambda: number, shift = 0): Promise<GramFactor[] | undefined> {
+    const ridge = { lambda, free: this.#problem.structure.free };
+    const factors: GramFactor[] = [];
+    for (const [system, gram] of this.#grams.entries()) {
+      const factor = await factorGram(this.#job, gram, this.#lowers[system], ridge, this.#aboutOf(system), shift);
+      if (!factor) return undefined;
+      factors.push(factor);
+    }
+    return factors;
+  }
+
+  #aboutOf(system: number): Float64Array {
+    const { whitened } = this.#about;
+    const length = whitened.length / this.#grams.length;
+    return whitened.subarray(system * length, (system + 1) * length);
+  }
+
+  #packed() {
+    return { ...this.#about.linearization, whitening: this.#whitening?.pack(), count: this.#problem.data.count };
+  }
+}
+
+/** Rows at the given points, with the weights and offsets of sampled ones. Only their curvature is used. */
+function standIns(x: Matrix, { y, weights, offset }: Rows): Rows {
+  return { x, y: zeros(x.rows, y.columns), weights: weights?.subarray(0, x.rows), offset: offset?.subarray(0, x.rows) };
+}

@@ -1,0 +1,77 @@
+import { type Block, download, type Engine, part, upload } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { solveRows, substitute } from '../linalg/triangular.ts';
+import type { Matrix } from '../support/matrix.ts';
+import { factorKernelMatrix, type RadialStructure, sideCondition } from './kernel-matrix.ts';
+
+/** A whitening as plain data, to send with a pass. */
+export interface PackedWhitening {
+  span: Matrix;
+  root: Matrix;
+}
+
+/**
+ * The change of coefficients w = Π L⁻ᵀ u under which the kernel penalty, with its side condition, is the ridge penalty.
+ * Applying it to the features before their products are summed keeps HᵀH far better conditioned.
+ * It acts on the last columns of a block: those of the centers.
+ */
+export class Whitening {
+  readonly #engine: Engine;
+  readonly #span: Block;
+  readonly #root: Block;
+
+  static async of(job: Job, structure: RadialStructure): Promise<Whitening> {
+    const { span } = await sideCondition(job, structure);
+    const root = job.engine.allocate(span.columns, span.columns);
+    // Below this the matrix is rounding noise, which whitening would blow up.
+    await factorKernelMatrix(job, structure, span, root, 0, 16 * Number.EPSILON);
+    return new Whitening(job.engine, upload(job.engine, span), root);
+  }
+
+  static unpack(engine: Engine, { span, root }: PackedWhitening): Whitening {
+    return new Whitening(engine, upload(engine, span), upload(engine, root));
+  }
+
+  private constructor(engine: Engine, span: Block, root: Block) {
+    this.#engine = engine;
+    this.#span = span;
+    this.#root = root;
+  }
+
+  /** The directions that the side condition removes. */
+  get constraints(): number {
+    return this.#span.rows;
+  }
+
+  pack(): PackedWhitening {
+    return { span: download(this.#engine, this.#span), root: download(this.#engine, this.#root) };
+  }
+
+  /** Whitens rows of features or of gradients, in place. */
+  async whiten(job: Job, rows: Block): Promise<void> {
+    const radial = this.#radialPart(rows);
+    this.#project(radial);
+    await solveRows(job, this.#root, radial);
+  }
+
+  /** Turns rows of whitened coefficients into the model's own, in place. */
+  restore(rows: Block): void {
+    const radial = this.#radialPart(rows);
+    substitute(this.#engine, this.#root, radial, true);
+    this.#project(radial);
+  }
+
+  #radialPart(rows: Block): Block {
+    return part(rows, 0, rows.rows, rows.columns - this.#root.rows);
+  }
+
+  #project(rows: Block): void {
+    if (this.constraints === 0) return;
+    const engine = this.#engine;
+    const mark = engine.mark();
+    const along = engine.allocate(rows.rows, this.constraints);
+    engine.multiply(rows, this.#span, along, { transposeB: true });
+    engine.multiply(along, this.#span, rows, { scale: -1, accumulate: true });
+    engine.release(mark);
+  }
+}

@@ -1,0 +1,33 @@
+export function dot(a: Float64Array, b: Float64Array): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
+}
+
+/** a + factor · b, as a new array. */
+export function plusScaled(a: Float64Array, factor: number, b: Float64Array): Float64Array {
+  const result = new Float64Array(a.length);
+  for (let i = 0; i < a.length; i++) result[i] = a[i] + factor * b[i];
+  return result;
+}
+
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
+
+/** The largest absolute value. */
+export function largest(values: ArrayLike<number>): number {
+  let most = 0;
+  for (let i = 0; i < values.length; i++) most = Math.max(most, Math.abs(values[i]));
+  return most;
+}
+
+export function range(count: number): number[] {
+  const indices: number[] = [];
+  for (let i = 0; i < count; i++) indices.push(i);
+  return indices;
+}
+
+export const clamp = (value: number, low: number, high: number) => Math.min(high, Math.max(low, value));
