@@ -1,0 +1,39 @@
+import type { ReadOptions } from '../data/files/options.ts';
+import { badOption, showList } from '../data/wording.ts';
+import type { Progress } from '../engine/job.ts';
+import { describe } from '../model/describe.ts';
+import { Model } from '../model/model.ts';
+import { columnsIn, readTable, watched } from './inputs.ts';
+import type { ColumnFlags } from './model-flags.ts';
+import { print, printJson, tell, warn, writeOutput } from './output.ts';
+import type { ShowProgress } from './progress.ts';
+
+/** Opens the files of `fit` or `interpolate`, and finds the columns that the flags name. */
+export async function openTraining(paths: string[], reading: ReadOptions, flags: ColumnFlags, show: ShowProgress) {
+  const files = readTable(paths, reading);
+  const names = await files.columns();
+  const target = columnsIn('--target', flags.target, names);
+  if (!target) throw badOption(`Name the column to predict with --target. The columns are ${showList(names)}.`);
+  const excluded = columnsIn('--exclude', flags.exclude, names);
+  const features = columnsIn('--features', flags.features, names)?.filter((name) => !excluded?.includes(name));
+  const hidden = excluded?.filter((name) => !target.includes(name));
+  return {
+    table: watched(files, 'reading', show, hidden),
+    roles: { target, features, categorical: columnsIn('--categorical', flags.categorical, names) },
+    // The files know better than the fit how far the reading has come.
+    onProgress: ({ stage, fraction }: Progress) => stage !== 'reading' && show(stage, fraction),
+  };
+}
+
+export const saveModel = (model: Model, path: string) => writeOutput(path, [`${JSON.stringify(model)}\n`]);
+
+/** Prints the summary, on standard error when standard output carries something else. */
+export async function showModel(
+  model: Model,
+  { json, quiet, aside }: { json?: boolean; quiet?: boolean; aside?: boolean },
+) {
+  if (!quiet) warn(model.summary.warnings);
+  if (aside) {
+    if (!quiet) tell(describe(Model.partsOf(model)));
+  } else await (json ? printJson(model.summary) : print(describe(Model.partsOf(model))));
+}
