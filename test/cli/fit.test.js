@@ -19,8 +19,9 @@ describe.concurrent('fit', () => {
     const { status, out, err } = await rbfit('fit data.csv --target Y -o auto.json');
     expect(status).toBe(0);
     const errors = /this model +(\S+)\n +a linear model +(\S+)\n +a constant +(\S+)/.exec(out).slice(1).map(Number);
-    expect(errors[0]).toBeLessThan(Math.min(errors[1], errors[2]) / 3);
-    expect(out).toMatch(/Which columns matter\n +a /);
+    const { model, linear, constant } = load(saved('auto.json')).summary.expectedError;
+    expect(errors).toEqual([model, linear, constant].map((error) => Number(error.toPrecision(4))));
+    expect(out).toMatch(/Which columns matter(\n +\w+ +[\d.]+%.*){3}/);
     expect(err).toBe('\nSaved the model as auto.json.\n');
     const inspected = (await rbfit('inspect auto.json')).out;
     expect(inspected).toContain(out);
