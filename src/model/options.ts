@@ -33,6 +33,10 @@ export interface GeometryOptions {
 export interface FitOptions extends GeometryOptions, JobOptions, Roles {
   basis?: 'rbf' | 'linear' | 'polynomial' | readonly BasisFunction[];
   centers?: number | 'all' | MatrixInput | TableInput | { method: CenterMethod; count?: number };
+  /** Moves the centers, and gives each its own width, by nonlinear regression from their start. */
+  refine?: boolean;
+  /** One for each of the given centers, in place of `width`. */
+  widths?: readonly number[];
   /** Keeps the search to twice-differentiable kernels. */
   smooth?: boolean;
   /** A name, one divisor a column, or the learned space from an earlier `summary.options`. */
@@ -96,6 +100,8 @@ export const FIT_RULES: Rules<FitOptions> = {
     z.union([centerPoints, count, z.literal('all'), placement]),
     "a count from 1 up, 'all', a matrix, or { method: 'kmeans' | 'random' | 'greedy', count }",
   ),
+  refine: flag,
+  widths: rule(z.array(schemas.positive).check(z.minLength(1)), 'an array of positive numbers, one for each center'),
   smooth: flag,
   scale: rule(
     z.union([z.enum(['learned', 'standard', 'mahalanobis', 'none']), z.array(schemas.positive), schemas.space]),

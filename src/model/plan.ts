@@ -9,8 +9,8 @@ import type { Problem } from '../solve/problem.ts';
 import { toArrays } from '../support/matrix.ts';
 import { foldsOf, mergeCopies } from '../tune/folds.ts';
 import { Budget, Judge } from '../tune/judge.ts';
+import { searchAndPlace } from '../tune/placement.ts';
 import { EFFORTS } from '../tune/request.ts';
-import { search } from '../tune/search.ts';
 import { degreeOf, structureOf } from '../tune/shape.ts';
 import { problemOf, type Study } from '../tune/study.ts';
 import type { Trial } from '../tune/tuner.ts';
@@ -43,7 +43,7 @@ export function planFit(study: Study, options: FitOptions, encoding: Encoding): 
 
 async function planRadial(study: Study, options: FitOptions, encoding: Encoding): Promise<Plan> {
   const request = resolveRequest(options, encoding, study.chart);
-  const { shape, lambda, centers, trials, tuned, heldOutError } = await search(study, request);
+  const { shape, lambda, centers, trials, tuned, heldOutError } = await searchAndPlace(study, request);
   const { kernel, width, penalty, space } = shape;
   const rows = shape.centers === 'all' ? await study.sample.atMost(Infinity) : undefined;
   const problem = problemOf(study, structureOf(study, request, shape, rows), penalty, request.tol);
@@ -53,6 +53,8 @@ async function planRadial(study: Study, options: FitOptions, encoding: Encoding)
     centers: centers === 'all' || 'method' in centers ? structuredCenters(centers) : toArrays(centers),
     scale: request.scale === 'learned' ? structuredClone(space) : (options.scale ?? 'standard'),
     width,
+    ...(shape.widths && { widths: Array.from(shape.widths) }),
+    ...(request.refine && { refine: false }),
     lambda,
     penalty,
     degree: degreeOf(request, shape),
@@ -72,7 +74,7 @@ async function planRadial(study: Study, options: FitOptions, encoding: Encoding)
 const structuredCenters = (centers: 'all' | { method: 'kmeans' | 'random' | 'greedy'; count?: number }) =>
   centers === 'all' ? centers : centers.method === 'kmeans' ? centers.count : { ...centers };
 
-const RADIAL_OPTIONS = ['kernel', 'centers', 'width'] as const;
+const RADIAL_OPTIONS = ['kernel', 'centers', 'width', 'widths', 'refine'] as const;
 
 /** The structure of a linear or polynomial basis, or of the caller's functions. */
 export function termStructure(
@@ -89,7 +91,7 @@ export function termStructure(
 async function planTerms(study: Study, options: FitOptions, encoding: Encoding): Promise<Plan> {
   const { job, data, sample, chart } = study;
   const { basis, degree, tol } = options;
-  const misplaced = RADIAL_OPTIONS.find((name) => options[name] !== undefined);
+  const misplaced = RADIAL_OPTIONS.find((name) => (options[name] ?? false) !== false);
   if (misplaced) throw badOption(`${misplaced} is only for basis 'rbf'. Leave one of them out.`);
   if (options.penalty === 'kernel') throw badOption("penalty 'kernel' is only for basis 'rbf'. Use 'ridge'.");
   if (basis === 'linear' && (degree ?? 1) !== 1)

@@ -83,7 +83,12 @@ export function resolveValidation({ validation }: FitOptions, encoding: Encoding
 }
 
 export function resolveRequest(options: FitOptions, encoding: Encoding, chart: Chart): Request {
-  const { kernel, width, lambda, intercept, smooth = false, tol } = options;
+  const { kernel, lambda, intercept, smooth = false, tol, refine, widths } = options;
+  const { width = widths?.toSorted((a, b) => a - b)[widths.length >> 1] } = options;
+  if (options.penalty === 'kernel' && (refine || widths)) {
+    const cause = `penalty 'kernel' needs one width for all centers, but ${refine ? 'refine' : 'widths'} gives each its own`;
+    throw badOption(`${cause}. Leave out penalty, and any lambda that was chosen for it.`);
+  }
   if (smooth && kernel && KERNELS[kernel].rough) {
     throw badOption(`The ${kernel} kernel is not twice differentiable, but smooth is true. Leave one of them out.`);
   }
@@ -96,9 +101,11 @@ export function resolveRequest(options: FitOptions, encoding: Encoding, chart: C
     smooth,
     scale: resolveScale(scale, manhattan, encoding, chart),
     centers: resolveCenters(options, encoding),
+    refine,
+    ownWidths: widths && Float64Array.from(widths),
     widths: candidates(width),
     lambdas: candidates(lambda),
-    penalty: options.penalty ?? (lambda === undefined ? undefined : 'ridge'),
+    penalty: options.penalty ?? (lambda === undefined && !widths ? undefined : 'ridge'),
     degree: intercept === false ? options.degree || -1 : options.degree,
     intercept: intercept !== false,
     tol,

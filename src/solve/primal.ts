@@ -43,6 +43,7 @@ export class PrimalSolver implements Solver {
     this.#count = featureCount(structure);
     this.#latest = new Float64Array(intercepts.length * this.#count);
     if (this.#hasIntercept) for (const [k, value] of intercepts.entries()) this.#latest[k * this.#count] = value;
+    if (problem.start) this.#latest.set(problem.start);
     this.systems = new Systems(job, problem, whitening);
     this.systems.moveTo(this.#shaped(this.#latest), this.#latest);
   }

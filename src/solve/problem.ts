@@ -15,6 +15,8 @@ export interface Problem {
   penalty: Penalty;
   /** The best constant predictor of each output, to start from. */
   intercepts: Float64Array;
+  /** Coefficients near the solution, to start from instead. Under the ridge penalty only. */
+  start?: Float64Array;
   /** Singular values below this share of the largest count as zero. */
   tol?: number;
   /** Converge only as far as comparing candidates needs. */

@@ -14,6 +14,9 @@ export interface Request {
   smooth: boolean;
   scale: 'learned' | 'standard' | 'mahalanobis' | 'none' | readonly number[] | Space;
   centers: Matrix | 'all' | { method: CenterMethod; count?: number };
+  refine?: boolean;
+  /** One for each center. */
+  ownWidths?: Float64Array;
   /** Candidates. */
   widths?: readonly number[];
   lambdas?: readonly number[];
