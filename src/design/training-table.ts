@@ -47,7 +47,7 @@ export function recipeFor(features: Feature[], rest: Omit<Encoding, 'columns' | 
 
 /** A table as a fit uses it, whether it lies here or on other machines. It is parsed once, by `survey`. */
 export abstract class TrainingTable {
-  abstract columns(): Promise<readonly string[]>;
+  abstract columns(job: Job): Promise<readonly string[]>;
   abstract survey(layout: Layout, job: Job): Promise<Survey>;
   /** The surveyed rows, encoded anew on each pass. */
   abstract stream(recipe: Recipe): Dataset;

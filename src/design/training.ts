@@ -28,7 +28,7 @@ export async function prepareTraining(
 
 async function prepareTable(table: TrainingTable, y: unknown, roles: Roles, job: Job): Promise<Training> {
   try {
-    const layout = tableLayout(await table.columns(), y, roles);
+    const layout = tableLayout(await table.columns(job), y, roles);
     const survey = await table.survey(layout, job);
     const warnings = [...new Set(survey.notes), ...leftOutRows(survey)];
     const labels = chooseLabels(survey.targets, roles, warnings);

@@ -1,0 +1,109 @@
+import type { Dataset, Pass } from '../data/dataset.ts';
+import type { ReadOptions } from '../data/files/options.ts';
+import { badOption } from '../data/wording.ts';
+import type { Layout } from '../design/records.ts';
+import { mergeSurvey, type Recipe, type Survey, TrainingTable } from '../design/training-table.ts';
+import type { Job } from '../engine/job.ts';
+import { Connection } from './connection.ts';
+import { Dispatcher } from './dispatcher.ts';
+import type { Description, Plan, Request, Shard } from './protocol.ts';
+
+/** Several, so that faster workers take more and a dead one's share is spread. Each costs a reply in every pass. */
+const SHARDS_PER_WORKER = 4;
+
+/** Files that workers read. Only summaries of their rows, and a sample, come here. */
+export class RemoteTable extends TrainingTable {
+  private readonly url: string;
+  private readonly paths: string[];
+  private readonly read: ReadOptions;
+  private dispatcher?: Dispatcher;
+  private shards: Shard[] = [];
+  private plan = '';
+  private counts: number[] = [];
+
+  constructor(url: string, paths: string[], read: ReadOptions) {
+    super();
+    this.url = url;
+    this.paths = paths;
+    this.read = read;
+  }
+
+  async columns(job: Job): Promise<readonly string[]> {
+    const { paths, read } = this;
+    const request: Request = { kind: 'describe', paths, read };
+    const { columns, partitions } = await this.gather<Description>([request], (first) => first, job);
+    const { workers } = await this.connect();
+    const count = Math.max(1, Math.min(partitions.length, SHARDS_PER_WORKER * workers.length));
+    const edge = (index: number) => Math.floor((index * partitions.length) / count);
+    this.shards = Array.from({ length: count }, (_, index) => ({
+      index,
+      partitions: partitions.slice(edge(index), edge(index + 1)),
+    }));
+    return columns;
+  }
+
+  async survey(layout: Layout, job: Job): Promise<Survey> {
+    for (const field of [layout.weights, layout.offset, layout.exposure, layout.groups]) {
+      if (typeof field?.given === 'object')
+        throw badOption(`On a cluster, ${field.name} must be the name of a column.`);
+    }
+    const dispatcher = await this.connect();
+    const plan = await dispatcher.share({ layout, read: this.read } satisfies Plan);
+    this.plan = plan;
+    const requests = this.shards.map((shard): Request => ({ kind: 'survey', shard, plan }));
+    const surveyed = (survey: Survey) => this.counts.push(survey.rows);
+    return this.gather(requests, mergeSurvey, job, surveyed);
+  }
+
+  stream(recipe: Recipe): Dataset {
+    const { plan, counts } = this;
+    let shared: string | undefined;
+    const run = async <Args, Result>(pass: Pass<Args, Result>, args: Args, job: Job): Promise<Result> => {
+      const dispatcher = await this.connect();
+      shared ??= await dispatcher.share(recipe);
+      const common = {
+        kind: 'pass',
+        plan,
+        recipe: shared,
+        pass: pass.name,
+        args: await dispatcher.share(args),
+      } as const;
+      const requests: Request[] = [];
+      let start = 0;
+      for (const shard of this.shards) {
+        const rows = counts[shard.index];
+        if (rows > 0) requests.push({ ...common, shard, start, rows });
+        start += rows;
+      }
+      const result = await this.gather<Result>(requests, (first, second) => pass.merge(first, second, job), job);
+      await dispatcher.withdraw(common.args);
+      return result;
+    };
+    return { count: counts.reduce((sum, rows) => sum + rows, 0), run };
+  }
+
+  async close(): Promise<void> {
+    await this.dispatcher?.close();
+  }
+
+  private async connect(): Promise<Dispatcher> {
+    if (this.dispatcher) return this.dispatcher;
+    this.dispatcher = new Dispatcher(await Connection.open(this.url, 'fit'));
+    await this.dispatcher.open();
+    return this.dispatcher;
+  }
+
+  private async gather<Result>(
+    requests: Request[],
+    merge: (first: Result, second: Result) => Result | Promise<Result>,
+    job: Job,
+    inspect?: (result: Result) => void,
+  ): Promise<Result> {
+    let merged: { result: Result } | undefined;
+    for await (const result of (await this.connect()).results<Result>(requests, job)) {
+      inspect?.(result);
+      merged = { result: merged ? await merge(merged.result, result) : result };
+    }
+    return merged?.result as Result;
+  }
+}
