@@ -4,7 +4,7 @@ const core = { index: 'src/index.ts', nag: 'src/nag/index.ts' };
 
 export default defineConfig([
   {
-    entry: { ...core, node: 'src/node.ts', cli: 'src/cli/main.ts' },
+    entry: { ...core, node: 'src/node.ts', cluster: 'src/cluster/index.ts', cli: 'src/cli/main.ts' },
     outDir: 'dist/node',
     platform: 'node',
     fixedExtension: false,

@@ -1,6 +1,6 @@
-import type { Dataset, Pass } from '../data/dataset.ts';
+import { type Dataset, inMemory, type Pass } from '../data/dataset.ts';
 import type { ReadOptions } from '../data/files/options.ts';
-import { badOption } from '../data/wording.ts';
+import { GATHER, joinRows } from '../data/sample.ts';
 import type { Layout } from '../design/records.ts';
 import { mergeSurvey, type Recipe, type Survey, TrainingTable } from '../design/training-table.ts';
 import type { Job } from '../engine/job.ts';
@@ -10,6 +10,8 @@ import type { Description, Plan, Request, Shard } from './protocol.ts';
 
 /** Several, so that faster workers take more and a dead one's share is spread. Each costs a reply in every pass. */
 const SHARDS_PER_WORKER = 4;
+/** The search has methods that need every row at hand, and uses them up to this size. */
+const SMALL = { rows: 200_000, values: 2 ** 23 };
 
 /** Files that workers read. Only summaries of their rows, and a sample, come here. */
 export class RemoteTable extends TrainingTable {
@@ -43,15 +45,11 @@ export class RemoteTable extends TrainingTable {
   }
 
   async survey(layout: Layout, job: Job): Promise<Survey> {
-    for (const field of [layout.weights, layout.offset, layout.exposure, layout.groups]) {
-      if (typeof field?.given === 'object')
-        throw badOption(`On a cluster, ${field.name} must be the name of a column.`);
-    }
     const dispatcher = await this.connect();
     const plan = await dispatcher.share({ layout, read: this.read } satisfies Plan);
     this.plan = plan;
     const requests = this.shards.map((shard): Request => ({ kind: 'survey', shard, plan }));
-    const surveyed = (survey: Survey) => this.counts.push(survey.rows);
+    const surveyed = (survey: Survey) => job.advance(this.counts.push(survey.rows) / requests.length);
     return this.gather(requests, mergeSurvey, job, surveyed);
   }
 
@@ -82,8 +80,19 @@ export class RemoteTable extends TrainingTable {
     return { count: counts.reduce((sum, rows) => sum + rows, 0), run };
   }
 
+  /** A small table is fetched whole, which is quicker than passes over the network and gives the model of one process. */
+  async encode(recipe: Recipe, job: Job): Promise<Dataset> {
+    const data = this.stream(recipe);
+    if (data.count > SMALL.rows || data.count * recipe.encoding.columns.length > SMALL.values) return data;
+    const everyRow = Float64Array.from({ length: data.count }, (_, i) => i);
+    const rows = joinRows(await data.run(GATHER, everyRow, job));
+    await this.close();
+    return inMemory(rows);
+  }
+
   async close(): Promise<void> {
     await this.dispatcher?.close();
+    this.dispatcher = undefined;
   }
 
   private async connect(): Promise<Dispatcher> {

@@ -11,6 +11,8 @@ export interface TableBlock {
   columns: Column[];
   /** Names a row of this block for a message, such as `row 12` or `line 14 of sales.csv`. */
   locate(row: number): string;
+  /** The share of the table that has been read, where that is known. */
+  fraction?: number;
 }
 
 export interface BlockRequest {

@@ -44,7 +44,7 @@ export class LocalTable extends TrainingTable {
     this.layout = layout;
     this.extras = EXTRAS.filter((role) => layout[role] || (role === 'offset' && layout.exposure));
     const survey = emptySurvey(layout);
-    for await (const block of packColumns(this.scan(survey), this.width)) {
+    for await (const block of packColumns(this.scan(survey, job), this.width)) {
       await this.spool.append(block);
       await job.pause();
     }
@@ -57,7 +57,7 @@ export class LocalTable extends TrainingTable {
     return { count: this.count, run: (pass, args, job) => pass.run(this.blocks(recipe), args, job) };
   }
 
-  override async encode(recipe: Recipe, job: Job): Promise<Dataset> {
+  async encode(recipe: Recipe, job: Job): Promise<Dataset> {
     const { count } = this;
     const columns = recipe.encoding.columns.length;
     const outputs = outputCount(recipe.encoding);
@@ -105,11 +105,12 @@ export class LocalTable extends TrainingTable {
   }
 
   /** Parses the source, adds each block to the survey, and gives its columns as numbers. */
-  private async *scan(survey: Survey): AsyncIterable<Float64Array[]> {
+  private async *scan(survey: Survey, job?: Job): AsyncIterable<Float64Array[]> {
     const reader = new RecordReader(this.layout, await this.source.columns());
     for await (const block of this.source.blocks(reader.request)) {
       const records = reader.read(block);
       const untargeted = records.selection?.untargeted ?? 0;
+      job?.advance(block.fraction ?? 0);
       survey.rows += records.rows;
       survey.untargeted += untargeted;
       survey.weightless += block.rows - records.rows - untargeted;

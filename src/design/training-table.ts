@@ -51,10 +51,7 @@ export abstract class TrainingTable {
   abstract survey(layout: Layout, job: Job): Promise<Survey>;
   /** The surveyed rows, encoded anew on each pass. */
   abstract stream(recipe: Recipe): Dataset;
+  /** The rows for the fit itself, in memory if they are few. Only `close` is called afterwards. */
+  abstract encode(recipe: Recipe, job: Job): Promise<Dataset>;
   abstract close(): Promise<void>;
-
-  /** The rows for the fit itself. Nothing else is asked of the table afterwards. */
-  async encode(recipe: Recipe, _job: Job): Promise<Dataset> {
-    return this.stream(recipe);
-  }
 }

@@ -27,7 +27,7 @@ const QUERY = Array.from({ length: 50 }, (_, i) => ({
 }));
 
 const folder = mkdtempSync(join(tmpdir(), 'rbfit-cluster-'));
-const parts = writeParts(folder, 6, 8000);
+const parts = writeParts(folder, 6, 36_000); // Too many rows to be fetched whole.
 const features = ['a', 'b', 'kind', 'shop'];
 const children = [];
 let output = '';
