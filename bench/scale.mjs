@@ -76,6 +76,8 @@ const [test] = generate(BLOCK_ROWS, 2);
 const predicted = model.predict(Object.fromEntries(NAMES.map((name, j) => [name, test[j]])));
 const squares = predicted.reduce((sum, value, i) => sum + (value - truth(...test.map((column) => column[i]))) ** 2, 0);
 
-console.log(`${ROWS.toLocaleString('en')} ${kind} rows, ${family}: ${seconds.toFixed(1)} s, peak ${megabytes.toFixed(0)} MB`);
+console.log(
+  `${ROWS.toLocaleString('en')} ${kind} rows, ${family}: ${seconds.toFixed(1)} s, peak ${megabytes.toFixed(0)} MB`,
+);
 console.log(`RMSE against the noiseless function: ${Math.sqrt(squares / BLOCK_ROWS).toPrecision(3)}`);
 for (const [stage, time] of stages) console.log(`  ${stage}: ${time.toFixed(1)} s`);

@@ -8,18 +8,23 @@ import type { ColumnFlags } from './model-flags.ts';
 import { print, printJson, tell, warn, writeOutput } from './output.ts';
 import type { ShowProgress } from './progress.ts';
 
-/** Opens the files of `fit` or `interpolate`, and finds the columns that the flags name. */
-export async function openTraining(paths: string[], reading: ReadOptions, flags: ColumnFlags, show: ShowProgress) {
-  const files = readTable(paths, reading);
-  const names = await files.columns();
+/** The columns that the flags name. `hidden` are those to keep from the fit. */
+export function namedColumns(names: readonly string[], flags: ColumnFlags) {
   const target = columnsIn('--target', flags.target, names);
   if (!target) throw badOption(`Name the column to predict with --target. The columns are ${showList(names)}.`);
   const excluded = columnsIn('--exclude', flags.exclude, names);
   const features = columnsIn('--features', flags.features, names)?.filter((name) => !excluded?.includes(name));
   const hidden = excluded?.filter((name) => !target.includes(name));
+  return { roles: { target, features, categorical: columnsIn('--categorical', flags.categorical, names) }, hidden };
+}
+
+/** Opens the files of `fit` or `interpolate`, and finds the columns that the flags name. */
+export async function openTraining(paths: string[], reading: ReadOptions, flags: ColumnFlags, show: ShowProgress) {
+  const files = readTable(paths, reading);
+  const { roles, hidden } = namedColumns(await files.columns(), flags);
   return {
     table: watched(files, 'reading', show, hidden),
-    roles: { target, features, categorical: columnsIn('--categorical', flags.categorical, names) },
+    roles,
     // The files know better than the fit how far the reading has come.
     onProgress: ({ stage, fraction }: Progress) => stage !== 'reading' && show(stage, fraction),
   };

@@ -1,6 +1,8 @@
 import { type Dataset, inMemory, type Pass } from '../data/dataset.ts';
-import type { ReadOptions } from '../data/files/options.ts';
+import { checkReadOptions, type ReadOptions } from '../data/files/options.ts';
+import { matchColumn, noSuchColumn } from '../data/names.ts';
 import { GATHER, joinRows } from '../data/sample.ts';
+import { badOption } from '../data/wording.ts';
 import type { Layout } from '../design/records.ts';
 import { mergeSurvey, type Recipe, type Survey, TrainingTable } from '../design/training-table.ts';
 import type { Job } from '../engine/job.ts';
@@ -13,21 +15,36 @@ const SHARDS_PER_WORKER = 4;
 /** The search has methods that need every row at hand, and uses them up to this size. */
 const SMALL = { rows: 200_000, values: 2 ** 23 };
 
+export interface ClusterOptions {
+  /** Such as `redis://:password@host:6379`. */
+  redis: string;
+  /** How to read the files: the options of `readTable`. */
+  read?: ReadOptions;
+  /** Columns to ignore. */
+  exclude?: readonly string[];
+}
+
 /** Files that workers read. Only summaries of their rows, and a sample, come here. */
 export class RemoteTable extends TrainingTable {
   private readonly url: string;
   private readonly paths: string[];
   private readonly read: ReadOptions;
+  private readonly exclude: readonly string[];
   private dispatcher?: Dispatcher;
   private shards: Shard[] = [];
   private plan = '';
   private counts: number[] = [];
 
-  constructor(url: string, paths: string[], read: ReadOptions) {
+  constructor(paths: string | readonly string[], { redis, read = {}, exclude = [] }: ClusterOptions) {
     super();
-    this.url = url;
-    this.paths = paths;
+    this.url = redis;
+    this.paths = [paths].flat();
     this.read = read;
+    this.exclude = [exclude].flat().map(String);
+    if (this.paths.length === 0 || this.paths.some((path) => typeof path !== 'string' || path === '-')) {
+      throw badOption('A cluster fits to files that its workers can read. Give their paths.');
+    }
+    checkReadOptions(read);
   }
 
   async columns(job: Job): Promise<readonly string[]> {
@@ -41,7 +58,12 @@ export class RemoteTable extends TrainingTable {
       index,
       partitions: partitions.slice(edge(index), edge(index + 1)),
     }));
-    return columns;
+    const excluded = this.exclude.map((name) => {
+      const found = matchColumn(name, columns);
+      if (found === undefined) throw badOption(`exclude: ${noSuchColumn(name, columns)}`);
+      return found;
+    });
+    return columns.filter((name) => !excluded.includes(name));
   }
 
   async survey(layout: Layout, job: Job): Promise<Survey> {

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { deserialize, serialize } from 'node:v8';
+import * as z from 'zod/mini';
 import manifest from '../../package.json' with { type: 'json' };
 import { badOption, show } from '../data/wording.ts';
 import { withJob } from '../engine/start.ts';
+import { checkOptions, type Rules, rule } from '../model/check-options.ts';
+import { JOB_RULES } from '../model/options.ts';
 import { RbfitError } from '../support/errors.ts';
 import { Connection } from './connection.ts';
 import {
@@ -37,12 +40,17 @@ export interface RunningWorker {
   close(): Promise<void>;
 }
 
+const WORKER_RULES: Rules<WorkerOptions> = {
+  // The connection checks the URL, so that no message repeats it.
+  redis: rule(z.unknown(), 'a URL'),
+  root: rule(z.string(), "a folder's path"),
+  threads: JOB_RULES.threads,
+  log: JOB_RULES.onProgress,
+};
+
 /** Serves fits until it is closed. Resolves once it is ready for tasks. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { redis: url, root: folder = '.', threads, log = () => {}, ...unknown } = options ?? {};
-  for (const name of Object.keys(unknown)) {
-    throw badOption(`startWorker has no option ${show(name)}. It takes redis, root, threads and log.`);
-  }
+  const { redis: url, root: folder = '.', threads, log = () => {} } = checkOptions(options, WORKER_RULES);
   const root = await realpath(folder).catch(() => undefined);
   if (!root || !(await stat(root)).isDirectory())
     throw badOption(`root must be a folder, and ${show(folder)} is not one.`);

@@ -89,9 +89,21 @@ test('the command fits the row groups of a Parquet file', async (context) => {
   steady = await startWorker();
   const a = Array.from({ length: 3000 }, (_, i) => (i * Math.SQRT2) % 1);
   const y = a.map((value, i) => Math.sin(6 * value) + ((i * i * Math.E) % 1));
-  const columnData = Object.entries({ a, y }).map(([name, data]) => ({ name, data, type: 'DOUBLE' }));
+  const columnData = Object.entries({ a, y, copy: y }).map(([name, data]) => ({ name, data, type: 'DOUBLE' }));
   writeFileSync(join(folder, 'groups.parquet'), Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 1000 })));
-  const args = [COMMAND, 'fit', 'groups.parquet', '--target', 'y', '--redis', redis, '-o', 'model.json'];
+  const args = [
+    COMMAND,
+    'fit',
+    'groups.parquet',
+    '--target',
+    'y',
+    '--exclude',
+    'copy',
+    '--redis',
+    redis,
+    '-o',
+    'model.json',
+  ];
   const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: folder });
   output += stdout + stderr;
   assert.match(output, /Shard 3: reading/);

@@ -19,6 +19,7 @@ class Path {
 interface FitFlags extends CommonFlags, ColumnFlags, Omit<FitOptions, keyof ColumnFlags | 'centers' | 'validation'> {
   output?: string;
   json?: boolean;
+  redis?: string;
   centers?: FitOptions['centers'] | Path;
   validation?: number | Path;
 }
@@ -65,6 +66,7 @@ export function addFit(program: Command): void {
     .option('--power <number>', "the tweedie family's variance power", number)
     .option('--theta <number>', "the negative binomial's θ", number);
   addCommonFlags(command)
+    .option('--redis <url>', 'let the workers on this Redis server read the files')
     .addHelpText(
       'after',
       examples(
@@ -79,7 +81,7 @@ export function addFit(program: Command): void {
 
 async function run(paths: string[], flags: FitFlags): Promise<void> {
   const { reading, quiet, rest } = splitFlags(flags);
-  const { output, json, exclude: _, centers, validation, ...options } = rest;
+  const { output, json, redis, exclude: _, centers, validation, ...options } = rest;
   if (json && output === '-') throw badOption('--json and -o - both write to standard output. Leave one out.');
   checkOutput(output, [...paths, ...[centers, validation].flatMap((flag) => (flag instanceof Path ? flag.path : []))]);
   const { fit } = await import('../../model/fit.ts');
@@ -87,15 +89,19 @@ async function run(paths: string[], flags: FitFlags): Promise<void> {
   const { openTraining, saveModel, showModel } = await import('../training.ts');
 
   const model = await withProgress(!quiet, async (show) => {
-    const { table, roles, onProgress } = await openTraining(paths, reading, flags, show);
+    const training = await (redis === undefined
+      ? openTraining(paths, reading, flags, show)
+      : (await import('../cluster.ts')).openCluster(paths, { redis, read: reading }, flags, show));
+    const { roles, onProgress } = training;
     const read = ({ path }: Path) => readWhole(readTable(path, reading), roles.categorical);
-    return fit(table, {
+    const given = {
       ...options,
       ...roles,
       centers: centers instanceof Path ? await read(centers) : centers,
       validation: validation instanceof Path ? { x: await read(validation) } : validation,
       onProgress,
-    });
+    };
+    return 'table' in training ? fit(training.table, given) : training.fit(given);
   });
   if (output) await saveModel(model, output);
   await showModel(model, { json, quiet, aside: output === '-' });
