@@ -1,4 +1,5 @@
-import type { Matrix } from '../support/matrix.ts';
+import { type Matrix, zeros } from '../support/matrix.ts';
+import { dot } from '../support/vector.ts';
 import { xLogX } from './families.ts';
 import type { RowFormulas } from './response.ts';
 
@@ -119,3 +120,28 @@ export const softmaxRows: RowFormulas = {
   logLikelihood: (eta, y, weights) =>
     sumOverEntries(eta, y, weights, (shares, k, target) => (target === 0 ? 0 : target * shares.logarithm(k))),
 };
+
+/**
+ * The variance of the logit of each share. For each row and output, `images` holds a vector, such that the products
+ * of a row's vectors are the covariances of its linear predictors.
+ */
+export function logitVariances(eta: Matrix, images: Float64Array): Matrix {
+  const { data, rows, columns } = eta;
+  const length = images.length / data.length;
+  const variances = zeros(rows, columns);
+  const [others, contrast] = [new Float64Array(columns), new Float64Array(length)];
+  for (let at = 0; at < data.length; at++) {
+    const first = at - (at % columns);
+    others.set(data.subarray(first, first + columns));
+    others[at - first] = -Infinity;
+    const rivals = new Shares({ data: others, rows: 1, columns });
+    rivals.load(0);
+    contrast.fill(0);
+    for (let k = 0; k < columns; k++) {
+      const slope = k === at - first ? 1 : -rivals.values[k];
+      for (let j = 0, from = (first + k) * length; j < length; j++) contrast[j] += slope * images[from + j];
+    }
+    variances.data[at] = dot(contrast, contrast);
+  }
+  return variances;
+}

@@ -20,6 +20,7 @@ import { resolveChart, resolveResponse } from './resolve.ts';
 import { significance, statisticsOf } from './statistics.ts';
 import type { Summary } from './summary.ts';
 import { globalSurface } from './surface.ts';
+import { estimateUncertainty } from './uncertainty-estimate.ts';
 
 export type Targets = MatrixInput | readonly Label[];
 
@@ -78,9 +79,14 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
   const { lambda, chosen, trials } = plan;
   const surface = globalSurface(structure, coefficients);
   const statistics = await statisticsOf(study, problem, solution);
-  const { effectiveDof, dispersions, aic, leftOut } = statistics;
+  const { effectiveDof, dispersions, residualDof, aic, leftOut } = statistics;
   const { basis = 'rbf' } = options;
   const roots = lambda === 0 && method !== 'conjugate-gradient' ? await solution.covarianceRoots?.() : undefined;
+  const uncertainty = await estimateUncertainty(study.job, {
+    ...{ structure, response, penalty, lambda, solution, roots, leftOut, dispersions, residualDof },
+    count: study.data.count,
+    weight: study.survey.y.weight,
+  });
   // A program that fixes every choice for a matrix is after speed, not advice.
   const explained = trials.length > 0 || encoding.rules !== undefined;
   const summary: Summary = {
@@ -115,7 +121,7 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
     options: { ...repeatable(options), ...response.spec, ...chosen },
     search: trials.filter(({ error }) => Number.isFinite(error)),
   };
-  return new Model({ encoding, response: response.spec, surface, summary });
+  return new Model({ encoding, response: response.spec, surface, summary, uncertainty });
 }
 
 export function finiteOnly<Figures extends Record<string, number | undefined>>(figures: Figures): Partial<Figures> {

@@ -5,10 +5,12 @@ import { encodingSchema, outputCount } from '../design/encoding.ts';
 import { FAMILIES } from '../formulas/families.ts';
 import { RbfitError } from '../support/errors.ts';
 import { fromArrays, toArrays } from '../support/matrix.ts';
+import { badModel, insist } from './damage.ts';
 import type { ModelParts } from './model.ts';
 import { familyName, index, kernelName, linkName, nonNegative, numbers, positive, power, space } from './schemas.ts';
 import type { Summary } from './summary.ts';
 import { globalSurface, type Surface } from './surface.ts';
+import { restoreUncertainty, saveUncertainty, uncertaintySchema } from './uncertainty-format.ts';
 
 export const FORMAT_VERSION = 1;
 
@@ -76,6 +78,7 @@ const modelSchema = z.object({
   response: z.object({ family: familyName, link: linkName, power: z.optional(power), theta: z.optional(positive) }),
   surface: globalSchema,
   summary: summarySchema,
+  uncertainty: z.optional(uncertaintySchema),
 });
 
 /** A model as plain JSON. */
@@ -88,13 +91,19 @@ export interface SavedModel {
 /** Options that hold a value for each training row. They are the caller's data, which a model file must not carry. */
 const PER_ROW_OPTIONS = ['weights', 'offset', 'exposure', 'groups'];
 
-export function save({ encoding, response, surface, summary }: ModelParts): SavedModel {
+export function save({ encoding, response, surface, summary, uncertainty }: ModelParts): SavedModel {
   const options = Object.entries(summary.options).filter(
     ([name, value]) => !PER_ROW_OPTIONS.includes(name) || typeof value === 'string',
   );
   const saved = saveSurface(surface);
   const rest = structuredClone({ encoding, response, summary: { ...summary, options: Object.fromEntries(options) } });
-  return { format: 'rbfit', version: FORMAT_VERSION, ...rest, surface: saved };
+  return {
+    format: 'rbfit',
+    version: FORMAT_VERSION,
+    ...rest,
+    surface: saved,
+    ...(uncertainty && { uncertainty: saveUncertainty(uncertainty) }),
+  };
 }
 
 function saveSurface({ global }: Surface): z.infer<typeof globalSchema> {
@@ -117,13 +126,6 @@ function saveSurface({ global }: Surface): z.infer<typeof globalSchema> {
     },
     coefficients: toArrays(coefficients),
   };
-}
-
-export const badModel = (cause: string) =>
-  new RbfitError('invalid-model', `This is not a usable rbfit model: ${cause}.`);
-
-function insist(holds: boolean, cause: string): void {
-  if (!holds) throw badModel(`${cause}, so it has been edited or damaged`);
 }
 
 function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, outputs: number): Surface {
@@ -171,12 +173,15 @@ export function restore(json: unknown): ModelParts {
   }
   const { data, error } = modelSchema.safeParse(json);
   if (!data) throw badModel(`${error.issues[0].path.join('.')} is missing or wrong, so it has been edited or damaged`);
-  const { encoding, response, surface, summary } = data;
+  const { encoding, response, summary, uncertainty } = data;
   insist(FAMILIES[response.family].links.includes(response.link), 'response.link does not suit the family');
+  const surface = restoreSurface(data.surface, encoding.columns.length, outputCount(encoding));
+  const structure = surface.global?.structure;
   return {
     encoding,
     response,
-    surface: restoreSurface(surface, encoding.columns.length, outputCount(encoding)),
+    surface,
+    uncertainty: uncertainty && structure && restoreUncertainty(uncertainty, structure, surface.outputs),
     summary: structuredClone(summary) as unknown as Summary,
   };
 }

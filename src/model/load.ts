@@ -1,4 +1,5 @@
-import { badModel, restore } from './format.ts';
+import { badModel } from './damage.ts';
+import { restore } from './format.ts';
 import { Model } from './model.ts';
 
 /** Opens a model from the text or the object that `toJSON` gave. */

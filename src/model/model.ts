@@ -16,11 +16,14 @@ import { createResponse, type Response } from '../formulas/response.ts';
 import { RbfitError } from '../support/errors.ts';
 import { type Matrix, rowRange, zeros } from '../support/matrix.ts';
 import { checkOptions } from './check-options.ts';
+import { describe } from './describe.ts';
 import { type SavedModel, save } from './format.ts';
-import { ASYNC_RULES, PREDICT_RULES } from './options.ts';
+import { type Interval, type IntervalOptions, intervalAround } from './interval.ts';
+import { ASYNC_RULES, INTERVAL_RULES, PREDICT_RULES, SAVE_RULES } from './options.ts';
 import type { Summary } from './summary.ts';
 import type { Surface } from './surface.ts';
 import { basisValues, coefficientNames } from './terms.ts';
+import { predictorVariances, type Uncertainty } from './uncertainty.ts';
 
 export type Input = MatrixInput | TableInput;
 export type PredictOptions = EncodeOptions;
@@ -31,11 +34,13 @@ export interface ModelParts {
   response: ResponseSpec;
   surface: Surface;
   summary: Summary;
+  uncertainty?: Uncertainty;
 }
 
 /** Rows are taken this many basis values at a time, so that scratch memory does not grow with them. */
 const SLAB_BLOCKS = 64;
 const MOST_SLAB_ROWS = 8192;
+const INTERVAL_SLAB_ROWS = 256;
 
 /** A fitted model. Results are row-major, and nothing that it returns shares memory with it. */
 export class Model {
@@ -163,6 +168,26 @@ export class Model {
     return gradient;
   }
 
+  /** Where a new observation, or the mean, lies with the chance `level`. */
+  interval(x: Input, options?: IntervalOptions): Interval {
+    const { level, kind, weights, ...rest } = checkOptions(options, INTERVAL_RULES);
+    const { structure } = this.#global('interval');
+    const { uncertainty } = this.#parts;
+    if (!uncertainty) {
+      const cause = 'it was saved without them, or has too few rows to show its error';
+      throw new RbfitError('unavailable', `This model has no intervals: ${cause}. Fit it again, or on more rows.`);
+    }
+    const input = this.#encode(x, rest);
+    const eta = this.#predictors(input);
+    const variances = zeros(eta.rows, eta.columns);
+    withEngine((engine) => {
+      const variancesOf = predictorVariances(engine, structure, uncertainty);
+      for (const [row, slab] of slabsOf(input, INTERVAL_SLAB_ROWS))
+        variances.data.set(variancesOf(slab.x, rowRange(eta, row, row + slab.x.rows)).data, row * eta.columns);
+    });
+    return intervalAround(eta, variances, this.#response, uncertainty, { level, kind, weights });
+  }
+
   /** The basis values, rows × centers, with no intercept column. */
   transform(x: Input, options?: Pick<PredictOptions, 'allowUnseen'>): Float64Array {
     const { structure } = this.#global('transform');
@@ -170,8 +195,15 @@ export class Model {
     return withEngine((engine) => basisValues(engine, structure, points));
   }
 
-  toJSON(): SavedModel {
-    return save(this.#parts);
+  /** `{ intervals: false }` gives a smaller file that only lacks `interval`. `JSON.stringify` passes a key instead. */
+  toJSON(options?: { intervals?: boolean } | string): SavedModel {
+    const { intervals = true } = checkOptions(typeof options === 'string' ? undefined : options, SAVE_RULES);
+    return save(intervals ? this.#parts : { ...this.#parts, uncertainty: undefined });
+  }
+
+  /** What was chosen, the error to expect and which columns matter, for people to read. */
+  toString(): string {
+    return [describe(this.#parts), ...this.summary.warnings.map((warning) => `Warning: ${warning}`)].join('\n\n');
   }
 
   #encode(x: Input, options: PredictOptions | undefined): EncodedInput {

@@ -12,6 +12,7 @@ import { LINK_NAMES, type LinkName } from '../formulas/links.ts';
 import type { Penalty } from '../solve/problem.ts';
 import type { CenterMethod, EffortName } from '../tune/request.ts';
 import { choice, type Rules, rule } from './check-options.ts';
+import type { IntervalOptions } from './interval.ts';
 import * as schemas from './schemas.ts';
 
 /** The options that `fit` and `interpolate` share. */
@@ -133,4 +134,14 @@ export const FIT_RULES: Rules<FitOptions> = {
 const amount = rule(z.union([z.number(), z.string(), list]), "a number, an array, or a column's name");
 
 export const PREDICT_RULES: Rules<EncodeOptions> = { offset: amount, exposure: amount, allowUnseen: flag };
+export const INTERVAL_RULES: Rules<IntervalOptions> = {
+  ...PREDICT_RULES,
+  level: rule(schemas.positive.check(z.lt(1)), 'a number between 0 and 1, such as 0.95'),
+  kind: choice(['prediction', 'mean']),
+  weights: rule(
+    z.custom((value) => (isList(value) ? value : [value]).every((one) => Number.isFinite(one) && (one as number) > 0)),
+    'a positive number, or an array of them',
+  ),
+};
+export const SAVE_RULES: Rules<{ intervals?: boolean }> = { intervals: flag };
 export const ASYNC_RULES: Rules<EncodeOptions & JobOptions> = { ...PREDICT_RULES, ...JOB_RULES };

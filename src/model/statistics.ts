@@ -2,7 +2,7 @@ import type { Rows } from '../data/dataset.ts';
 import { toRawCoefficients } from '../design/polynomial.ts';
 import { twoSidedP } from '../formulas/distributions.ts';
 import { FAMILIES } from '../formulas/families.ts';
-import type { Problem, Solution } from '../solve/problem.ts';
+import type { LeftOut, Problem, Solution } from '../solve/problem.ts';
 import { ASSESS, totalDeviance } from '../solve/sweep.ts';
 import type { Matrix } from '../support/matrix.ts';
 import { clamp, range, sum } from '../support/vector.ts';
@@ -19,7 +19,7 @@ export interface Statistics {
   residualDof: number;
   aic: number;
   /** The rows that were left out in turn, their linear predictors then, and the mean deviance of those. */
-  leftOut: { rows: Rows; eta: Matrix; error: number };
+  leftOut: { rows: Rows; eta: LeftOut; error: number };
 }
 
 /** Call it while the solution is the solver's latest. */

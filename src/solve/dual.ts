@@ -11,7 +11,7 @@ import { inverseDiagonal, solveFactored } from '../linalg/triangular.ts';
 import { type Matrix, stackRows, transpose, zeros } from '../support/matrix.ts';
 import { plusScaled, sum } from '../support/vector.ts';
 import { factorKernelMatrix, type RadialStructure, type SideCondition, sideCondition } from './kernel-matrix.ts';
-import type { Solution, Solver } from './problem.ts';
+import type { LeftOut, Solution, Solver } from './problem.ts';
 import { checkMemory } from './systems.ts';
 
 export interface DualSolution extends Solution {
@@ -134,10 +134,11 @@ export class DualSolver implements Solver {
   }
 
   /** Blends what the other points predict for a row's point with the other rows at that point. */
-  #leftOut(rows: Rows, duals: Matrix, precisions: Float64Array, lambda: number): Matrix {
+  #leftOut(rows: Rows, duals: Matrix, precisions: Float64Array, lambda: number): LeftOut {
     const { x, y, weights } = this.#sites;
     const { siteOf } = findSites(embed(this.#structure.chart, stackRows(x, rows.x)));
     const eta = zeros(rows.x.rows, y.columns);
+    const variances = new Float64Array(eta.data.length);
     for (let i = 0; i < eta.rows; i++) {
       const site = siteOf[x.rows + i];
       const [total, own] = [weights?.[site] ?? 1, rows.weights?.[i] ?? 1];
@@ -150,8 +151,9 @@ export class DualSolver implements Solver {
         const target = rows.y.data[i * y.columns + k] - (rows.offset?.[i] ?? 0);
         const fromHere = others && mean + (own / others) * (mean - target);
         eta.data[i * y.columns + k] = trust === 1 ? fromHere : fromAfar + trust * (fromHere - fromAfar);
+        variances[i * y.columns + k] = Math.max(0, others ? (trust * lambda) / others : uncertainty);
       }
     }
-    return addOffset(eta, rows.offset);
+    return { ...addOffset(eta, rows.offset), variances };
   }
 }

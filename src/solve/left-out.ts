@@ -6,6 +6,7 @@ import { type Job, scoped } from '../engine/job.ts';
 import type { Response } from '../formulas/response.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
 import type { Factor } from './factor.ts';
+import type { LeftOut } from './problem.ts';
 import { linearize } from './sweep.ts';
 import type { Whitening } from './whitening.ts';
 
@@ -27,7 +28,7 @@ interface Fitted {
 }
 
 /** Each training row's linear predictors had it been left out. */
-export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<Matrix> {
+export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> {
   const { engine } = job;
   const { structure, response, coefficients, factors, whitening } = fitted;
   const { rows: outputs, columns } = coefficients;
@@ -35,7 +36,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<Matrix> {
     const features = new Features(engine, structure);
     const weights = upload(engine, coefficients);
     const [designs, copies, predictors] = [columns, columns, outputs].map((count) => rowBuffer(engine, count));
-    const result = zeros(rows.x.rows, outputs);
+    const result = { ...zeros(rows.x.rows, outputs), variances: new Float64Array(rows.x.rows * outputs) };
     await eachSlab(job, asBlocks(rows), Math.max(512, features.slabRows), async (slab, start) => {
       const count = slab.x.rows;
       const design = designs(count);
@@ -54,6 +55,8 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<Matrix> {
         for (let k = 0; k < outputs; k++, at++) {
           const variance = variances[k % factors.length][i];
           result.data[start * outputs + at] = withoutRow(eta.data[at], variance, score[at], curvature[at]);
+          // The predictor moves by its left-out variance for each unit of score.
+          result.variances[start * outputs + at] = withoutRow(0, variance, -1, curvature[at]);
         }
       }
     });

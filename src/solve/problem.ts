@@ -25,6 +25,12 @@ export interface Problem {
 
 export type Method = 'cholesky' | 'qr' | 'svd' | 'conjugate-gradient' | 'dual';
 
+/** Linear predictors of training rows, each from a fit without that row. NaN where no other row tells anything. */
+export interface LeftOut extends Matrix {
+  /** Their variances per unit of dispersion; for a multinomial, its logits'. The dual form's are λ times that. */
+  variances: Float64Array;
+}
+
 /** A fit at one λ. Its functions work until the solver's next fit. */
 export interface Solution {
   /** One row an output, in the order of the structure's features. */
@@ -35,8 +41,8 @@ export interface Solution {
   rank?: number;
   /** Summed over the outputs only where each has its own weights. */
   effectiveDof(): Promise<number>;
-  /** For training rows: each one's linear predictor had it been left out. Exact for least squares. */
-  leftOut(rows: Rows): Promise<Matrix>;
+  /** Exact for least squares, and one Newton step otherwise. */
+  leftOut(rows: Rows): Promise<LeftOut>;
   /**
    * Matrices B with BᵀB = the coefficients' covariance per unit of dispersion: one for each output, or one for all
    * under least squares. The dual form has none.
