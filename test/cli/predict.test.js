@@ -24,10 +24,10 @@ beforeAll(async () => {
 
 describe.concurrent('predict', () => {
   test('writes a row for each row, across blocks', async () => {
-    const { out, err } = await rbfit('predict line.json -', MANY);
+    const { out, err } = await rbfit('predict line.json - --keep all', MANY);
     const [header, ...rows] = cells(out);
-    expect([header, rows.length, err]).toEqual([['prediction'], 400_000, '']);
-    expect(rows.filter(([value], i) => !(Math.abs(value - (2 * i + 1)) < 1e-6))).toEqual([]);
+    expect([header, rows.length, err]).toEqual([['x', 'prediction'], 400_000, '']);
+    expect(rows.filter(([x, value], i) => x !== String(i) || !(Math.abs(value - (2 * i + 1)) < 1e-6))).toEqual([]);
     expect((await rbfit('predict line.json -', 'x\n')).out).toBe('prediction\n');
   });
 

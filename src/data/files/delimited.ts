@@ -66,7 +66,6 @@ async function* readBody(
 ): AsyncGenerator<Batch> {
   const locate = (line: number) => `line ${line} of ${input.name}`;
   const grid = new Grid(input.name, names, context, locate);
-  const distinct = new Set(wanted.map(({ index }) => index)).size === wanted.length;
   let line = 1;
   let pending = '';
   for await (const { data, fraction } of wholeLines(input)) {
@@ -79,7 +78,7 @@ async function* readBody(
     const scanner = new Scanner(text, delimiter);
     let at = 0;
     while (at < text.length) {
-      if (distinct && wanted.some(({ numeric }) => numeric)) {
+      if (wanted.some(({ numeric }) => numeric)) {
         const { rows, cells, end } = scanner.scan(at, names.length, wanted);
         const first = line;
         yield { rows, cells, fraction, locate: (row) => locate(first + row) };

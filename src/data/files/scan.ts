@@ -11,8 +11,6 @@ const ZERO = 48;
 const LETTER_E = 101;
 /** The powers of ten that a double holds exactly. */
 const POWERS = Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
-const SKIP = 0;
-const TEXT = 1;
 const NO_MARK = 0x10000;
 
 export interface Scanned {
@@ -41,19 +39,21 @@ export class Scanner {
     this.delimiter = delimiter.charCodeAt(0);
   }
 
-  /** Lines of `width` cells from `start` on. No column may be wanted twice. */
+  /** Lines of `width` cells from `start` on. */
   scan(start: number, width: number, wanted: readonly Wanted[]): Scanned {
     const { codes, delimiter } = this;
     const capacity = Math.min(countLines(this.text, start, codes.length), Math.floor(codes.length / width));
-    /** SKIP, TEXT, or the code of the decimal mark. */
-    const plan = new Int32Array(width);
+    /** The code of the decimal mark in each column of numbers, and 0 in the others. */
+    const marks = new Int32Array(width);
     const numbers: Float64Array[] = new Array(width).fill(new Float64Array(0));
-    const texts: Map<number, string>[] = [];
-    const labels: string[][] = [];
+    const rests: (Map<number, string> | undefined)[] = new Array(width).fill(undefined);
+    const texts: (string[] | undefined)[] = new Array(width).fill(undefined);
     for (const { index, numeric, mark } of wanted) {
-      plan[index] = numeric ? (mark?.charCodeAt(0) ?? NO_MARK) : TEXT;
-      if (numeric) [numbers[index], texts[index]] = [new Float64Array(capacity), new Map()];
-      else labels[index] = [];
+      if (numeric) {
+        marks[index] = mark?.charCodeAt(0) ?? NO_MARK;
+        numbers[index] = new Float64Array(capacity);
+        rests[index] = new Map();
+      } else texts[index] = [];
     }
     let rows = 0;
     let end = start;
@@ -61,14 +61,18 @@ export class Scanner {
       let at = end;
       let plain = false;
       for (let j = 0; j < width; j++) {
-        const value = plan[j] > TEXT ? this.number(at, plan[j]) : Number.NaN;
-        if (plan[j] > TEXT) numbers[j][rows] = value;
+        const value = marks[j] ? this.number(at, marks[j]) : Number.NaN;
+        const written = texts[j];
+        if (marks[j]) numbers[j][rows] = value;
         if (Number.isNaN(value)) {
-          const cell = this.cell(at, plan[j] !== SKIP);
+          const cell = this.cell(at, marks[j] > 0 || written !== undefined);
           if (cell === undefined) break lines;
-          if (plan[j] === TEXT) labels[j][rows] = cell;
-          else if (cell) texts[j].set(rows, cell);
-        } else plain = true;
+          written?.push(cell);
+          if (cell) rests[j]?.set(rows, cell);
+        } else {
+          written?.push(this.text.slice(at, this.at));
+          plain = true;
+        }
         at = this.at;
         if (codes[at++] !== (j === width - 1 ? NEWLINE : delimiter)) break lines;
       }
@@ -76,9 +80,12 @@ export class Scanner {
       if (!plain) break;
       end = at;
     }
-    const cells = wanted.map(({ index, numeric }) => {
-      texts[index]?.delete(rows);
-      return numeric ? { values: numbers[index].subarray(0, rows), rest: texts[index] } : labels[index].slice(0, rows);
+    const cells = wanted.map(({ index, numeric }): Cells => {
+      const rest = rests[index];
+      rest?.delete(rows);
+      return numeric && rest
+        ? { values: numbers[index].subarray(0, rows), rest }
+        : (texts[index]?.slice(0, rows) ?? []);
     });
     return { rows, cells, end };
   }
