@@ -14,7 +14,8 @@ import { checkMemory } from '../solve/systems.ts';
 import { type Matrix, pickRows, rowRange, zeros } from '../support/matrix.ts';
 import { clamp, range, sum } from '../support/vector.ts';
 import { bestOf, climb, improves } from './climb.ts';
-import { foldsOf, mergeCopies } from './folds.ts';
+import { mergeCopies } from './folds.ts';
+import { scoreShapes, separateFolds, tunedOn } from './holdout.ts';
 import { Budget, Judge } from './judge.ts';
 import type { Request } from './request.ts';
 import type { Outcome } from './search.ts';
@@ -91,40 +92,35 @@ async function chooseCount(most: number, score: (count: number) => Promise<Trial
 /** Replaces the start's centers by forward selection, and chooses the width, λ and a missing count for those. */
 export async function selectCenters(study: Study, request: Request, start: Outcome, count?: number): Promise<Outcome> {
   const { job, data } = study;
-  const { effort, validation, lambdas, tol } = request;
-  const { kernel, penalty } = start.shape;
+  const { effort, validation, lambdas } = request;
+  const { kernel } = start.shape;
   const pool = Math.min(poolFor(count ?? MOST_CHOSEN), data.count);
   checkMemory(job, pool, 2, 'Give centers a smaller count.');
   const wanted = Math.max(2 * pool, Math.min(effort.searchRows, effort.searchFlops / 6 / pool ** 2));
   const rows = mergeCopies(await study.sample.take(wanted));
   if (rows.x.rows < 2) return start;
 
-  // A row that helped to choose the centers cannot judge them, even when it is left out of the fit.
-  const groups = rows.groups ?? Float64Array.from(range(rows.x.rows));
-  const folds = foldsOf({ ...rows, groups }, validation);
+  const folds = separateFolds(rows, validation);
   const budget = new Budget(job, effort.searchFlops);
+  const judge = new Judge(study, folds, budget);
   const working = await workingResponse(study, request, start, sliceRows(rows, 0, Math.min(rows.x.rows, 2 * pool)));
   const trials: Trial[] = [];
   let { lambda } = start;
 
   const attempt = async (width: number, most: number, exact: boolean): Promise<Trial> => {
     const shape = { ...start.shape, width };
-    const picked = new Map<Rows, Matrix>();
+    const ranked: Matrix[] = [];
     for (const { train } of folds) {
       budget.spend(train.x.rows * Math.min(poolFor(most), train.x.rows) ** 2);
-      picked.set(train, await pickCenters(study, request, shape, await working(train), most, lambda));
+      ranked.push(await pickCenters(study, request, shape, await working(train), most, lambda));
     }
-    const judge = new Judge(study, folds, budget);
-    const score = async (centers: number): Promise<Trial> => {
-      const structureFor = (train: Rows) => {
-        const ranked = picked.get(train) as Matrix;
-        return structureOf(study, request, { ...shape, centers: rowRange(ranked, 0, Math.min(centers, ranked.rows)) });
-      };
-      const verdict = await judge.score({ structureFor, penalty, tol, lambdas, start: lambda });
-      trials.push({ kernel, width, penalty, centers, rows: folds[0].train.x.rows, ...verdict });
-      return trials[trials.length - 1];
+    const score = async (count: number): Promise<Trial> => {
+      const shapes = ranked.map((all) => ({ ...shape, centers: rowRange(all, 0, Math.min(count, all.rows)) }));
+      const trial = { ...(await scoreShapes(study, request, judge, shapes, lambda)), centers: count };
+      trials.push(trial);
+      return trial;
     };
-    return exact ? score(most) : chooseCount(picked.get(folds[0].train)?.rows ?? 1, score, budget);
+    return exact ? score(most) : chooseCount(ranked[0].rows, score, budget);
   };
 
   const first = await attempt(start.shape.width, count ?? MOST_CHOSEN, count !== undefined);
@@ -147,7 +143,7 @@ export async function selectCenters(study: Study, request: Request, start: Outco
     lambda: best.lambda,
     centers,
     trials: [...start.trials, ...trials],
-    tuned: start.tuned + (choices * data.count) / sum(folds.map(({ test }) => test.x.rows)),
+    tuned: start.tuned + choices * tunedOn(study, folds),
     heldOutError: best.error,
   };
 }
