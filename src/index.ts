@@ -9,6 +9,8 @@ export type { KernelName } from './formulas/kernels.ts';
 export type { LinkName } from './formulas/links.ts';
 export { fit } from './model/fit.ts';
 export type { SavedModel } from './model/format.ts';
+export { interpolate } from './model/interpolate.ts';
+export type { InterpolateOptions } from './model/interpolate-options.ts';
 export type { Interval, IntervalOptions } from './model/interval.ts';
 export { load } from './model/load.ts';
 export type { Model, PredictOptions } from './model/model.ts';

@@ -3,6 +3,7 @@ import type { KernelName } from '../formulas/kernels.ts';
 import type { LinkName } from '../formulas/links.ts';
 import type { Method, Penalty } from '../solve/problem.ts';
 import type { Trial } from '../tune/tuner.ts';
+import type { InterpolateOptions } from './interpolate-options.ts';
 import type { FitOptions } from './options.ts';
 
 export interface ExpectedError {
@@ -29,6 +30,8 @@ export interface Summary {
   theta?: number;
   /** How it was solved. */
   method: Method | 'dense' | 'local';
+  /** Present for `interpolate`: the rows averaged as repeats, the close points merged, and the worst miss. */
+  interpolation?: { smoothing: number; repeats: number; merged: number; largestResidual: number };
   rank?: number;
   effectiveDof?: number;
   deviance: number;
@@ -47,7 +50,7 @@ export interface Summary {
   converged: boolean;
   warnings: string[];
   /** Passed back with the same data, these give the same model. */
-  options: FitOptions;
+  options: FitOptions & InterpolateOptions;
   /** The candidates that were tried. `error` is the held-out mean deviance. */
   search: Trial[];
 }

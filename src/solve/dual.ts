@@ -3,7 +3,7 @@ import { findSites, mergeSites } from '../data/repeats.ts';
 import { asBlocks, eachSlab } from '../data/slabs.ts';
 import { addOffset, Features } from '../design/basis.ts';
 import { embed } from '../design/chart.ts';
-import { type Block, download, upload } from '../engine/engine.ts';
+import { type Block, download, part, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { KERNELS } from '../formulas/kernels.ts';
 import { productOf } from '../linalg/product.ts';
@@ -21,6 +21,8 @@ export interface DualSolution extends Solution {
   jitter: number;
   /** Each center's variance as the others predict it, noise included, in the units of the kernel. */
   leftOutVariances(): Promise<Float64Array>;
+  /** Their inverses, from the center `first` on. The fewer, the cheaper. */
+  precisions(first?: number): Promise<Float64Array>;
 }
 
 /**
@@ -86,13 +88,18 @@ export class DualSolver implements Solver {
     const polynomial = productOf(job.host, span, along, { transposeA: true });
     const residuals = { ...y, data: plusScaled(unexplained.data, -1, polynomial.data) };
 
+    const precisionsFrom = async (first: number) => {
+      const entries = await inverseDiagonal(job, part(this.#lower, first, y.rows - first, first));
+      return entries.map((entry, i) => {
+        let rest = entry;
+        for (let at = first + i; at < span.data.length; at += y.rows) rest -= span.data[at] ** 2 / typical;
+        // A center that the polynomial alone depends on has none left, but for rounding.
+        return rest > 1e-12 * entry ? rest : 0;
+      });
+    };
     let precisions: Promise<Float64Array> | undefined;
     const precision = () => {
-      precisions ??= inverseDiagonal(job, this.#lower).then((entries) => {
-        for (const [at, value] of span.data.entries()) entries[at % y.rows] -= value ** 2 / typical;
-        // A center that the polynomial alone depends on has none left, but for rounding.
-        return entries.map((entry) => (entry * typical > 1e-12 ? entry : 0));
-      });
+      precisions ??= precisionsFrom(0);
       return precisions;
     };
     const misfit = residuals.data.reduce(
@@ -108,6 +115,7 @@ export class DualSolver implements Solver {
       method: 'dual',
       rank: y.rows,
       effectiveDof: async () => y.rows - (lambda && sum((await precision()).map((entry, i) => entry * nuggets[i]))),
+      precisions: (first) => (first ? precisionsFrom(first) : precision()),
       leftOutVariances: async () => (await precision()).map((entry) => 1 / entry),
       leftOut: async (rows) => this.#leftOut(rows, duals, await precision(), lambda),
     };

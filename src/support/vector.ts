@@ -31,3 +31,6 @@ export function range(count: number): number[] {
 }
 
 export const clamp = (value: number, low: number, high: number) => Math.min(high, Math.max(low, value));
+
+/** The middle value, or the upper of the two. */
+export const median = (values: ArrayLike<number>) => Float64Array.from(values).sort()[values.length >> 1];

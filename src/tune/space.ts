@@ -6,7 +6,7 @@ import type { Request } from './request.ts';
 import type { Study } from './study.ts';
 
 /** The space that the caller named. A learned one starts as the standard one. */
-export async function givenSpace(study: Study, { scale }: Request): Promise<Space> {
+export async function givenSpace(study: Study, { scale }: Pick<Request, 'scale'>): Promise<Space> {
   const { job, data, chart, survey, warnings } = study;
   if (scale === 'learned' || scale === 'standard') return standardSpace(chart, survey.x);
   if (scale === 'none') return dividedSpace(chart, survey.x, () => 1);
