@@ -73,8 +73,9 @@ async function interpolateTraining(job: Job, training: Training, options: Interp
     const { spline, freeWidth } = plan;
     const misses = spline.smoothing === 0 && relativeMiss(solved.residuals, study.survey.y) > NOTABLE_MISS;
     if (!misses || !freeWidth || narrowed === NARROWING.mostTimes) {
+      const { surface, uncertainty } = solved;
       const summary = summarize(study, rows, plan, solved, misses, options);
-      return new Model({ encoding, response: { ...LEAST_SQUARES }, surface: solved.surface, summary });
+      return new Model({ encoding, response: { ...LEAST_SQUARES }, surface, summary, uncertainty });
     }
     plan = { ...plan, spline: { ...spline, width: NARROWING.factor * spline.width } };
   }

@@ -30,7 +30,7 @@ export interface Evidence {
   response: Response;
   penalty: Penalty;
   lambda: number;
-  solution: Solution;
+  solution: Pick<Solution, 'coefficients' | 'method' | 'leftOut' | 'covarianceRoots'>;
   /** Training rows, and what the fit would be at each without it. */
   leftOut: { rows: Rows; eta: LeftOut };
   /** The count of all training rows, and their total weight. */
@@ -47,7 +47,7 @@ export interface Evidence {
 export async function interpolantUncertainty(
   job: Job,
   structure: RadialStructure,
-  solution: Solution,
+  solution: Evidence['solution'],
   rows: Rows,
   smoothing: number,
 ): Promise<Uncertainty | undefined> {

@@ -19,10 +19,6 @@ export interface DualSolution extends Solution {
   residuals: Matrix;
   /** What had to be added to the diagonal for the matrix to be definite in floating point. */
   jitter: number;
-  /** Each center's variance as the others predict it, noise included, in the units of the kernel. */
-  leftOutVariances(): Promise<Float64Array>;
-  /** Their inverses, from the center `first` on. The fewer, the cheaper. */
-  precisions(first?: number): Promise<Float64Array>;
 }
 
 /**
@@ -88,18 +84,19 @@ export class DualSolver implements Solver {
     const polynomial = productOf(job.host, span, along, { transposeA: true });
     const residuals = { ...y, data: plusScaled(unexplained.data, -1, polynomial.data) };
 
-    const precisionsFrom = async (first: number) => {
+    // The last centers' precisions come from the factor's last rows alone, so those are cheap by themselves.
+    const precisions = new Float64Array(y.rows);
+    let known = y.rows;
+    const precision = async (first = 0) => {
+      if (first >= known) return precisions;
       const entries = await inverseDiagonal(job, part(this.#lower, first, y.rows - first, first));
-      return entries.map((entry, i) => {
+      for (const [i, entry] of entries.entries()) {
         let rest = entry;
         for (let at = first + i; at < span.data.length; at += y.rows) rest -= span.data[at] ** 2 / typical;
         // A center that the polynomial alone depends on has none left, but for rounding.
-        return rest > 1e-12 * entry ? rest : 0;
-      });
-    };
-    let precisions: Promise<Float64Array> | undefined;
-    const precision = () => {
-      precisions ??= precisionsFrom(0);
+        precisions[first + i] = rest > 1e-12 * entry ? rest : 0;
+      }
+      known = first;
       return precisions;
     };
     const misfit = residuals.data.reduce(
@@ -115,9 +112,7 @@ export class DualSolver implements Solver {
       method: 'dual',
       rank: y.rows,
       effectiveDof: async () => y.rows - (lambda && sum((await precision()).map((entry, i) => entry * nuggets[i]))),
-      precisions: (first) => (first ? precisionsFrom(first) : precision()),
-      leftOutVariances: async () => (await precision()).map((entry) => 1 / entry),
-      leftOut: async (rows) => this.#leftOut(rows, duals, await precision(), lambda),
+      leftOut: (rows) => this.#leftOut(rows, duals, precision, lambda),
     };
   }
 
@@ -142,9 +137,15 @@ export class DualSolver implements Solver {
   }
 
   /** Blends what the other points predict for a row's point with the other rows at that point. */
-  #leftOut(rows: Rows, duals: Matrix, precisions: Float64Array, lambda: number): LeftOut {
+  async #leftOut(
+    rows: Rows,
+    duals: Matrix,
+    precisionsFrom: (first: number) => Promise<Float64Array>,
+    lambda: number,
+  ): Promise<LeftOut> {
     const { x, y, weights } = this.#sites;
     const { siteOf } = findSites(embed(this.#structure.chart, stackRows(x, rows.x)));
+    const precisions = await precisionsFrom(siteOf.subarray(x.rows).reduce((a, b) => Math.min(a, b), x.rows));
     const eta = zeros(rows.x.rows, y.columns);
     const variances = new Float64Array(eta.data.length);
     for (let i = 0; i < eta.rows; i++) {

@@ -1,4 +1,5 @@
 import type { Rows } from '../data/dataset.ts';
+import { findSites } from '../data/repeats.ts';
 import { Features } from '../design/basis.ts';
 import { dimensionsOf } from '../design/space.ts';
 import { download, part, upload } from '../engine/engine.ts';
@@ -7,25 +8,24 @@ import { isDefinite, KERNELS } from '../formulas/kernels.ts';
 import { symmetricEigen } from '../linalg/eigen.ts';
 import { addToDiagonal, productOf } from '../linalg/product.ts';
 import { RbfitError } from '../support/errors.ts';
-import { type Matrix, pickColumns, sideBySide, transpose, zeros } from '../support/matrix.ts';
-import { largest, plusScaled } from '../support/vector.ts';
+import { type Matrix, pickColumns, sideBySide, stackRows, transpose, zeros } from '../support/matrix.ts';
+import { dot, largest, plusScaled } from '../support/vector.ts';
 import { DualSolver } from './dual.ts';
 import { fillKernelMatrix, type RadialStructure, sideCondition } from './kernel-matrix.ts';
+import type { Solution } from './problem.ts';
 
 /** The eigenvalue route takes about half a minute here. */
 const MOST_INDEFINITE_POINTS = 4000;
 
 /** The solution of (K + smoothing / W) a + P b = y with Pᵀa = 0. */
-export interface Interpolant {
-  /** One row an output: b, then a. */
-  coefficients: Matrix;
+export interface Interpolant extends Pick<Solution, 'coefficients' | 'method' | 'leftOut' | 'effectiveDof'> {
   /** The value less the surface at each point. */
   residuals: Matrix;
-  /**
-   * The diagonal of the system's inverse from the point `first` on, which is cheap near the end. It works until the
-   * caller's scope ends.
-   */
-  precisions(first?: number): Promise<Float64Array>;
+}
+
+export function isDefiniteSystem({ radial }: RadialStructure, degree: number): boolean {
+  const { kernel, manhattan, space } = radial;
+  return degree >= (KERNELS[kernel].leastDegree ?? -1) && isDefinite(kernel, manhattan, dimensionsOf(space));
 }
 
 /** Interpolates distinct points, which are the structure's centers. `degree` is that of its polynomial. */
@@ -35,34 +35,22 @@ export async function solveInterpolant(
   sites: Rows,
   { degree, smoothing }: { degree: number; smoothing: number },
 ): Promise<Interpolant> {
-  const { kernel, manhattan, space } = structure.radial;
-  if (degree >= (KERNELS[kernel].leastDegree ?? -1) && isDefinite(kernel, manhattan, dimensionsOf(space))) {
-    return (await DualSolver.create(job, structure, sites)).fit(smoothing);
-  }
+  if (isDefiniteSystem(structure, degree)) return (await DualSolver.create(job, structure, sites)).fit(smoothing);
   if (sites.x.rows <= MOST_INDEFINITE_POINTS) return solveIndefinite(job, structure, sites, smoothing);
   throw new RbfitError(
     'too-large',
-    `The ${kernel} kernel is indefinite with this distance, degree and number of columns, so at most ` +
+    `The ${structure.radial.kernel} kernel is indefinite with this distance, degree and number of columns, so at most ` +
       `${MOST_INDEFINITE_POINTS} points can be solved together. Use kernel 'linear' or 'matern12', or method 'local'.`,
   );
 }
 
-/** By how much the other points miss each one from `first` on. It is NaN where they cannot tell. */
-export async function leftOutErrors(interpolant: Interpolant, { radial, free }: RadialStructure, first = 0) {
-  const { data, rows: outputs, columns } = interpolant.coefficients;
-  const precisions = await interpolant.precisions(first);
-  const sign = KERNELS[radial.kernel].sign ?? 1;
-  const errors = zeros(precisions.length, outputs);
-  for (const [i, precision] of precisions.entries()) {
-    for (let k = 0; k < outputs; k++) {
-      errors.data[i * outputs + k] = precision ? (sign * data[k * columns + free + first + i]) / precision : Number.NaN;
-    }
-  }
-  return errors;
-}
-
 /** Takes the whole bordered system apart into eigenvectors, which gives the least-squares answer if it is singular. */
-async function solveIndefinite(job: Job, structure: RadialStructure, sites: Rows, smoothing: number) {
+async function solveIndefinite(
+  job: Job,
+  structure: RadialStructure,
+  sites: Rows,
+  smoothing: number,
+): Promise<Interpolant> {
   const { engine, host } = job;
   const { y, weights } = sites;
   const count = y.rows;
@@ -95,15 +83,29 @@ async function solveIndefinite(job: Job, structure: RadialStructure, sites: Rows
   const terms = productOf(host, scaledColumns(count, order, border), toCoefficients);
   const coefficients = sideBySide(terms, scaledColumns(0, count, sign));
   const fitted = await scoped(job, async () => new Features(engine, structure).predictor(coefficients)(sites.x));
+  const precisions = new Float64Array(count);
+  for (const [k, inverse] of inverses.entries()) {
+    for (let i = 0; i < count; i++) precisions[i] += inverse * vectors.data[k * order + i] ** 2;
+  }
   return {
     coefficients,
+    method: 'svd',
     residuals: { ...y, data: plusScaled(y.data, -1, fitted.data) },
-    async precisions(first = 0) {
-      const entries = new Float64Array(count - first);
-      for (const [k, inverse] of inverses.entries()) {
-        for (let i = first; i < count; i++) entries[i - first] += inverse * vectors.data[k * order + i] ** 2;
-      }
-      return entries.map((entry) => (Math.abs(entry) * border > 1e-12 ? entry : 0));
+    effectiveDof: async () => count - dot(precisions, nuggets),
+    async leftOut(rows) {
+      const siteOf = findSites(stackRows(sites.x, rows.x)).siteOf.subarray(count);
+      const data = rows.y.data.map((value, at) => {
+        const site = siteOf[Math.floor(at / y.columns)];
+        const dual = solution.data[(at % y.columns) * order + site];
+        return Math.abs(precisions[site]) * border > 1e-12 ? value - dual / precisions[site] : Number.NaN;
+      });
+      // An indefinite kernel is no covariance.
+      return { ...rows.y, data, variances: data.map(() => Number.NaN) };
     },
   };
+}
+
+/** By how much the other points miss each of these. It is not finite where they cannot tell. */
+export async function leftOutErrors(interpolant: Interpolant, sites: Rows): Promise<Matrix> {
+  return { ...sites.y, data: plusScaled(sites.y.data, -1, (await interpolant.leftOut(sites)).data) };
 }

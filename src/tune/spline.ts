@@ -1,5 +1,5 @@
 import type { KdTree } from '../centers/kd-tree.ts';
-import { type Rows, selectRows } from '../data/dataset.ts';
+import { type Rows, selectRows, sliceRows } from '../data/dataset.ts';
 import { embed } from '../design/chart.ts';
 import { momentsOf } from '../design/moments.ts';
 import { polynomialOf } from '../design/polynomial.ts';
@@ -125,10 +125,10 @@ export class SplineTuner {
       const errors = await scoped(job, async () => {
         const interpolant = await solveInterpolant(job, structure, sites, spline);
         miss = Math.max(miss, relativeMiss(interpolant.residuals, survey.y));
-        return leftOutErrors(interpolant, structure, first);
+        return leftOutErrors(interpolant, sliceRows(sites, first, sites.x.rows));
       });
       for (const [at, error] of errors.data.entries()) {
-        if (Number.isNaN(error)) continue;
+        if (!Number.isFinite(error)) continue;
         relative += error ** 2 / variances[at % errors.columns];
         absolute += error ** 2;
         count += 1 / errors.columns;
