@@ -15,6 +15,8 @@ export function numbers(text: string): number | number[] {
   return parts.length === 1 ? Number(text) : parts.map(Number);
 }
 
+export const numberList = (text: string) => [numbers(text)].flat();
+
 /** For an option that takes either a name, which the library checks, or numbers. */
 export const nameOrNumbers = (text: string) => (text.split(',').every(isNumber) ? numbers(text) : text);
 

@@ -5,6 +5,7 @@ import { RbfitError } from '../support/errors.ts';
 import { addEvaluate } from './commands/evaluate.ts';
 import { addFit } from './commands/fit.ts';
 import { addInspect } from './commands/inspect.ts';
+import { addInterpolate } from './commands/interpolate.ts';
 import { addPredict } from './commands/predict.ts';
 import { addWorker } from './commands/worker.ts';
 import { examples } from './flags.ts';
@@ -29,7 +30,7 @@ const program = new Command('rbfit')
   );
 
 // Each command loads the library only when it runs, so that help and usage errors come at once.
-for (const add of [addFit, addPredict, addEvaluate, addInspect, addWorker]) add(program);
+for (const add of [addFit, addPredict, addEvaluate, addInterpolate, addInspect, addWorker]) add(program);
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` has all that it wants.

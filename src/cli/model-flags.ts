@@ -25,18 +25,14 @@ export function addColumnFlags(command: Command): Command {
 }
 
 /** The flags that `fit` and `interpolate` share. */
-export function addGeometryFlags(command: Command): Command {
+export function addGeometryFlags(command: Command, heading: string, scales: string): Command {
   return command
-    .optionsGroup('Model (what you leave out is chosen from the data):')
+    .optionsGroup(heading)
     .option('--kernel <name>', KERNEL_NAMES.join(', '))
     .option('--width <numbers>', "the kernel's width, or candidates", numbers)
     .option('--alpha <number>', 'the α of the multiquadrics and cauchy', number)
     .option('--distance <name>', 'euclidean, manhattan, or sphere for longitude and latitude')
-    .option(
-      '--scale <name|numbers>',
-      'learned, standard, mahalanobis, none, or a divisor for each column',
-      nameOrNumbers,
-    )
+    .option('--scale <name|numbers>', `${scales}, or a divisor for each column`, nameOrNumbers)
     .option('--periodic <column=period>', 'a column that wraps around, such as hour=24', periods)
     .option('--degree <number>', 'the degree of the polynomial part', number)
     .option('--seed <number>', 'the seed of every random choice', number);

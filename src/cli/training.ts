@@ -30,15 +30,27 @@ export async function openTraining(paths: string[], reading: ReadOptions, flags:
   };
 }
 
-export const saveModel = (model: Model, path: string) => writeOutput(path, [`${JSON.stringify(model)}\n`]);
+interface Showing {
+  json?: boolean;
+  quiet?: boolean;
+}
 
-/** Prints the summary, on standard error when standard output carries something else. */
-export async function showModel(
-  model: Model,
-  { json, quiet, aside }: { json?: boolean; quiet?: boolean; aside?: boolean },
-) {
+/** Prints the summary. `aside` says that standard output carries something else. */
+export async function showModel(model: Model, { json, quiet, aside }: Showing & { aside?: boolean }): Promise<void> {
+  const text = describe(Model.partsOf(model));
   if (!quiet) warn(model.summary.warnings);
-  if (aside) {
-    if (!quiet) tell(describe(Model.partsOf(model)));
-  } else await (json ? printJson(model.summary) : print(describe(Model.partsOf(model))));
+  if (!aside) await (json ? printJson(model.summary) : print(text));
+  else if (!quiet) tell(text);
+}
+
+/** Saves a new model if there is somewhere to, and says what was done. */
+export async function finishModel(
+  model: Model,
+  flags: Showing & { output?: string; intervals?: boolean },
+): Promise<void> {
+  const { output, intervals, json, quiet } = flags;
+  if (output) await writeOutput(output, [`${JSON.stringify(model.toJSON({ intervals }))}\n`]);
+  await showModel(model, { json, quiet, aside: output === '-' });
+  if (quiet || json || output === '-') return;
+  tell(output ? `\nSaved the model as ${output}.` : '\nThe model was not saved. Add -o model.json to keep it.');
 }

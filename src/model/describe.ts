@@ -36,16 +36,20 @@ export function describe({ encoding, summary }: Pick<ModelParts, 'encoding' | 's
 }
 
 function choices(summary: Summary): string[][] {
-  const { family, link, basis, kernel, width, centers, lambda, penalty, theta, effectiveDof, options } = summary;
+  const { family, link, basis, kernel, width, centers, lambda, penalty, theta, effectiveDof, interpolation, options } =
+    summary;
   const scale = typeof options.scale === 'string' ? options.scale : Array.isArray(options.scale) ? 'given' : 'learned';
   const rows = {
-    family: `${family}, ${link} link${theta === undefined ? '' : `, theta ${figure(theta)}`}`,
+    family: !interpolation && `${family}, ${link} link${theta === undefined ? '' : `, theta ${figure(theta)}`}`,
     basis: !kernel && (basis === 'polynomial' ? `polynomial of degree ${options.degree}` : basis),
     kernel: kernel && (typeof width === 'number' ? `${kernel}, width ${figure(width)}` : kernel),
     centers: centers && figure(centers),
     scale: kernel && options.scale && scale,
-    lambda: lambda > 0 && penalty ? `${figure(lambda)}, ${penalty} penalty` : figure(lambda),
-    flexibility: effectiveDof && `${figure(effectiveDof)} effective parameters`,
+    lambda: !interpolation && (lambda > 0 && penalty ? `${figure(lambda)}, ${penalty} penalty` : figure(lambda)),
+    smoothing: interpolation && figure(interpolation.smoothing),
+    method: interpolation && summary.method,
+    'largest miss': interpolation && figure(interpolation.largestResidual),
+    flexibility: interpolation?.smoothing !== 0 && effectiveDof && `${figure(effectiveDof)} effective parameters`,
   };
   return Object.entries(rows).flatMap(([name, text]) => (text ? [[name, text]] : []));
 }

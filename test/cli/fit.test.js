@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { fit, load } from '../../src/index.ts';
 import { FIT_RULES } from '../../src/model/options.ts';
 import { lines, save } from '../files/read.js';
-import { rbfit, saved } from './run.js';
+import { rbfit, saved, withoutFlags } from './run.js';
 
 const rows = Array.from({ length: 60 }, (_, i) => {
   const [a, b, kind] = [i / 10, ((i * 37) % 61) / 8, ['u', 'v'][i % 2]];
@@ -57,11 +57,7 @@ describe.concurrent('fit', () => {
   });
 
   test('has a flag for every option', async () => {
-    const { out } = await rbfit('fit --help');
-    const options = Object.keys(FIT_RULES).filter((name) => name !== 'signal' && name !== 'onProgress');
-    const flag = (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()} `;
-    expect(options.filter((name) => !out.includes(flag(name)))).toEqual([]);
-    expect(out).toMatch(/Examples:/);
+    expect(await withoutFlags('fit', FIT_RULES)).toEqual([]);
   });
 
   test.each([

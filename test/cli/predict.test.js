@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { fit } from '../../src/index.ts';
+import { fit, load } from '../../src/index.ts';
 import { folder, lines, save } from '../files/read.js';
 import { CLI, cells, rbfit, saved, start } from './run.js';
 
@@ -59,6 +59,13 @@ describe.concurrent('predict', () => {
       out: '',
       err: expect.stringMatching(/"w".*line 2.*--allow-unseen/),
     });
+  });
+
+  test.each(['prediction', 'mean'])('adds the %s interval that the library gives', async (kind) => {
+    const { out } = await rbfit(`predict rate.json - --interval 0.8 --interval-kind ${kind}`, 'years,c\n5,u\n9,v\n');
+    const { lower, upper } = load(saved('rate.json')).interval({ years: [5, 9], c: ['u', 'v'] }, { level: 0.8, kind });
+    const ends = [0, 1].map((row) => [String(lower[row]), String(upper[row])]);
+    expect(cells(out).map((row) => row.slice(1))).toEqual([['lower', 'upper'], ...ends]);
   });
 
   test('evaluate prints the figures', async () => {

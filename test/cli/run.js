@@ -25,3 +25,10 @@ export const cells = (csv) =>
     .trimEnd()
     .split('\n')
     .map((line) => line.split(','));
+
+/** The options of the library that the command's help does not offer. */
+export async function withoutFlags(command, rules) {
+  const { out } = await rbfit(`${command} --help`);
+  const options = Object.keys(rules).filter((name) => name !== 'signal' && name !== 'onProgress');
+  return options.filter((name) => !out.includes(`--${name.replace(/[A-Z]/g, '-$&').toLowerCase()} `));
+}

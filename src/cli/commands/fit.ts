@@ -3,9 +3,18 @@ import { badOption } from '../../data/wording.ts';
 import { FAMILY_NAMES } from '../../formulas/families.ts';
 import { LINK_NAMES } from '../../formulas/links.ts';
 import type { FitOptions } from '../../model/options.ts';
-import { addCommonFlags, type CommonFlags, examples, isNumber, number, numbers, splitFlags } from '../flags.ts';
+import {
+  addCommonFlags,
+  type CommonFlags,
+  examples,
+  isNumber,
+  number,
+  numberList,
+  numbers,
+  splitFlags,
+} from '../flags.ts';
 import { addColumnFlags, addGeometryFlags, type ColumnFlags } from '../model-flags.ts';
-import { checkOutput, tell } from '../output.ts';
+import { checkOutput } from '../output.ts';
 import { withProgress } from '../progress.ts';
 
 /** A flag's value that names a file. */
@@ -19,6 +28,7 @@ class Path {
 interface FitFlags extends CommonFlags, ColumnFlags, Omit<FitOptions, keyof ColumnFlags | 'centers' | 'validation'> {
   output?: string;
   json?: boolean;
+  intervals: boolean;
   redis?: string;
   centers?: FitOptions['centers'] | Path;
   validation?: number | Path;
@@ -42,14 +52,21 @@ export function addFit(program: Command): void {
     .description('Fit a model to a table. The kernel, centers, scaling and penalty are chosen from the data.')
     .argument('<data...>', 'CSV, TSV, JSON, Parquet or xlsx files, or - for standard input')
     .option('-o, --output <file>', 'save the model here')
+    .option('--no-intervals', 'save a smaller model, which cannot give intervals')
     .option('--json', 'print the summary as JSON');
   addColumnFlags(command)
     .option('--weights <column>', "each row's weight")
     .option('--exposure <column>', 'the time or size over which each count was made')
     .option('--offset <column>', 'a known part of the linear predictor')
     .option('--groups <column>', 'marks related rows, which are held out together');
-  addGeometryFlags(command)
+  addGeometryFlags(
+    command,
+    'Model (what you leave out is chosen from the data):',
+    'learned, standard, mahalanobis, none',
+  )
     .option('--centers <choice>', 'a count, all, kmeans:N, random:N, greedy:N, or a file', centers)
+    .option('--refine', 'move the centers, and give each its own width')
+    .option('--widths <numbers>', 'a width for each center in the file', numberList)
     .option('--lambda <numbers>', "the penalty's weight, or candidates", numbers)
     .option('--penalty <name>', 'ridge or kernel')
     .option('--basis <name>', 'rbf, linear or polynomial')
@@ -81,12 +98,12 @@ export function addFit(program: Command): void {
 
 async function run(paths: string[], flags: FitFlags): Promise<void> {
   const { reading, quiet, rest } = splitFlags(flags);
-  const { output, json, redis, exclude: _, centers, validation, ...options } = rest;
+  const { output, json, intervals, redis, exclude: _, centers, validation, ...options } = rest;
   if (json && output === '-') throw badOption('--json and -o - both write to standard output. Leave one out.');
   checkOutput(output, [...paths, ...[centers, validation].flatMap((flag) => (flag instanceof Path ? flag.path : []))]);
   const { fit } = await import('../../model/fit.ts');
   const { readTable, readWhole } = await import('../inputs.ts');
-  const { openTraining, saveModel, showModel } = await import('../training.ts');
+  const { finishModel, openTraining } = await import('../training.ts');
 
   const model = await withProgress(!quiet, async (show) => {
     const training = await (redis === undefined
@@ -103,8 +120,5 @@ async function run(paths: string[], flags: FitFlags): Promise<void> {
     };
     return 'table' in training ? fit(training.table, given) : training.fit(given);
   });
-  if (output) await saveModel(model, output);
-  await showModel(model, { json, quiet, aside: output === '-' });
-  if (quiet || json || output === '-') return;
-  tell(output ? `\nSaved the model as ${output}.` : '\nThe model was not saved. Add -o model.json to keep it.');
+  await finishModel(model, { output, json, quiet, intervals });
 }

@@ -13,6 +13,7 @@ export const LIMITS = {
   sheetCells: 50_000_000,
   rowGroupBytes: 2048 * MIB,
   rowGroupCells: 200_000_000,
+  gridNodes: 50_000_000,
   modelBytes: 500 * MIB,
   /** Past `gzipFreeBytes` of output, gzip may expand no more than `gzipRatio` times. */
   gzipFreeBytes: 32 * MIB,
