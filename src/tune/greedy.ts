@@ -29,6 +29,8 @@ const MOST_CHOSEN = 700;
 const COUNT_RATIO = 1.4;
 const PATIENCE = 3;
 const WORTHWHILE = 0.01;
+/** Chosen centers often want a far smaller width than evenly spread ones. */
+const NARROWINGS = [1, 0.4, 0.16];
 
 const poolFor = (count: number) => Math.ceil(clamp(4 * count, 800, Math.max(1400, 1.5 * count)));
 
@@ -129,7 +131,11 @@ export async function selectCenters(study: Study, request: Request, start: Outco
   const given = request.widths ?? (KERNELS[kernel].scaleFree && [first.width]);
   let best = await (given
     ? bestOf(given, atWidth)
-    : climb(atWidth, { starts: [first.width], ratio: 1.5, affordable: () => budget.left > 0 }));
+    : climb(atWidth, {
+        starts: NARROWINGS.map((share) => share * first.width),
+        ratio: 1.5,
+        affordable: () => budget.left > 0,
+      }));
   if (count === undefined && best !== first && budget.left > 0) {
     const again = await attempt(best.width, Math.min(MOST_CHOSEN, 2 * best.centers + 8), false);
     if (again.error < best.error) best = again;

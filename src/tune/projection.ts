@@ -4,6 +4,7 @@ import { scoped } from '../engine/job.ts';
 import type { Slope } from '../linalg/minimize.ts';
 import type { RadialStructure } from '../solve/kernel-matrix.ts';
 import { PrimalSolver } from '../solve/primal.ts';
+import type { Problem } from '../solve/problem.ts';
 import { type Matrix, pickColumns } from '../support/matrix.ts';
 import { dot } from '../support/vector.ts';
 import { centerSlopes } from './center-slopes.ts';
@@ -23,7 +24,7 @@ export function projectionOf(
   start: RadialStructure,
   rows: Rows,
   lambda: number,
-  tol?: number,
+  precision: Pick<Problem, 'tol' | 'rough'>,
 ): Projection {
   const { job, response, chart } = study;
   const motion = motionOf(chart, start.radial);
@@ -34,9 +35,9 @@ export function projectionOf(
     async evaluate(point) {
       const structure = { ...start, radial: motion.radialAt(point) };
       const problem = {
-        ...problemOf(study, structure, 'ridge', tol),
+        ...problemOf(study, structure, 'ridge'),
+        ...precision,
         data: inMemory(rows),
-        rough: true,
         start: response.linear ? undefined : latest?.coefficients.data,
       };
       const { coefficients } = await scoped(job, async () => (await PrimalSolver.create(job, problem)).fit(lambda));

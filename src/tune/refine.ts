@@ -50,7 +50,10 @@ class Refiner {
   async descend(from: Shape, lambda: number, train: Rows, test?: Rows, steps = Infinity): Promise<Step[]> {
     const { job, response } = this.#study;
     const start = structureOf(this.#study, this.#request, from);
-    const { size, evaluate, latest } = projectionOf(this.#study, start, train, lambda, this.#request.tol);
+    const { size, evaluate, latest } = projectionOf(this.#study, start, train, lambda, {
+      tol: this.#request.tol,
+      rough: true,
+    });
     const path: Step[] = [];
     let [least, idle] = [Infinity, 0];
     const afterStep = async () => {
