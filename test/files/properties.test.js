@@ -38,6 +38,12 @@ test.each([',', ';'])('no row is lost or shifted across chunks, with %s', async 
   expect(table.i.filter((id, i) => id !== i || table.label[i] !== label(i) || table.x[i] !== x(i))).toEqual([]);
 });
 
+test('quoted numbers with decimal commas, in a file of commas', async () => {
+  const { x, y } = await read(`"x","y"\n${lines(20_000, (i) => `"${i},5","${i % 7 ? i : ''}"`)}`);
+  expect(x).toEqual(Array.from({ length: 20_000 }, (_, i) => i + 0.5));
+  expect(y).toEqual(Array.from({ length: 20_000 }, (_, i) => (i % 7 ? i : null)));
+});
+
 const CSV = 'Title\nday;city;x\n31/01/2024;"Köln";1,5\n01/02/2024;Oslo;2.000\n02/02/2024;Oslo;NA\n';
 
 test.each(

@@ -82,6 +82,12 @@ test('a sentinel is matched by value in numbers', async () => {
   expect(many.filter((value) => value === null)).toHaveLength(10_000);
 });
 
+test('a label with a character that could not be read is noted', async () => {
+  const source = readTable(save(Buffer.from(`city,y\n${lines(200_000, () => 'Oslo,1')}Köln,2\n`, 'latin1')));
+  await collect(source);
+  expect(source.notes).toEqual([expect.stringMatching(/line 200002 .* could not be read/)]);
+});
+
 test('a column asked for as text keeps its spelling', async () => {
   expect(await collect(readTable(save('code,y\n007,1\n1.50,2\n')), { text: ['code'] })).toEqual({
     code: ['007', '1.50'],

@@ -78,9 +78,8 @@ export class ColumnReader {
       wanted.numeric = !this.unit;
     }
     const values = isScanned(cells) ? cells.values : new Float64Array(batch.rows);
-    (isScanned(cells) ? cells.rest : cells).forEach((cell: Cell, row: number) => {
-      values[row] = this.value(cell, row, batch);
-    });
+    if (isScanned(cells)) for (const [row, cell] of cells.rest) values[row] = this.value(cell, row, batch);
+    else for (let row = 0; row < values.length; row++) values[row] = this.value(cells[row], row, batch);
     for (const sentinel of kind === 'number' ? this.numericSentinels : []) {
       for (let at = values.indexOf(sentinel); at >= 0; at = values.indexOf(sentinel, at + 1)) values[at] = Number.NaN;
     }
@@ -155,6 +154,10 @@ export class ColumnReader {
         checkLimit(raw.length, LIMITS.cellCharacters, subject, 'characters', 'Leave the column out with --features.');
       }
       const text = tidy(raw);
+      if (text.includes('\ufffd')) {
+        const problem = `${batch.locate(row)} has ${show(text)}, in which a character could not be read`;
+        this.context.note(`Check the labels: ${problem}. Saving the file as UTF-8 may mend it.`, `unread ${this.name}`);
+      }
       const isMissing = meansMissing(text, 'text') || this.sentinels.has(text);
       // Copied, because a slice would keep its whole chunk of the file in memory.
       const code = isMissing ? -1 : (known.get(text) ?? levels.push(` ${text}`.slice(1)) - 1);

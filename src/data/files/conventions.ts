@@ -70,7 +70,7 @@ async function search<Choice>(
 /** The options of one source, and what has been learned about the files that the options leave open. */
 export class Conventions {
   private readonly context: ReadContext;
-  private readonly fileMarks = new Map<FileTable, Promise<DecimalMark | undefined>>();
+  private readonly fileMarks = new Map<string, DecimalMark | undefined>();
 
   constructor(context: ReadContext) {
     this.context = context;
@@ -83,12 +83,11 @@ export class Conventions {
     if (choice || !doubtful) return choice;
     // Outside semicolon files a point is a decimal point, unless the first rows say otherwise.
     const usualPoint = file.delimiter !== ';' && doubtful.includes('.');
-    const others = file.columns.map((_, j) => j).filter((j) => j !== index);
-    const ownMark = await search(file, [index], 'number', weighMarks, usualPoint);
-    if (ownMark) return ownMark;
-    const fileMark = this.fileMarks.get(file) ?? search(file, others, 'number', weighMarks, usualPoint);
-    this.fileMarks.set(file, fileMark);
-    const mark = await fileMark;
+    const key = `${usualPoint} ${file.name}`;
+    if (!this.fileMarks.has(key)) {
+      this.fileMarks.set(key, await search(file, [...file.columns.keys()], 'number', weighMarks, usualPoint));
+    }
+    const mark = this.fileMarks.get(key);
     if (mark || usualPoint) return mark ?? '.';
     const subject = `${show(doubtful)} in the column ${show(file.columns[index])} of ${file.name}`;
     if (file.delimiter === ',') {

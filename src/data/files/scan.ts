@@ -61,19 +61,23 @@ export class Scanner {
       let at = end;
       let plain = false;
       for (let j = 0; j < width; j++) {
-        const value = marks[j] ? this.number(at, marks[j]) : Number.NaN;
+        const quoted = codes[at] === QUOTE ? 1 : 0;
+        const stop = quoted ? QUOTE : delimiter;
+        at += quoted;
+        const value = marks[j] ? this.number(at, stop, marks[j]) : Number.NaN;
         const written = texts[j];
         if (marks[j]) numbers[j][rows] = value;
         if (Number.isNaN(value)) {
-          const cell = this.cell(at, marks[j] > 0 || written !== undefined);
-          if (cell === undefined) break lines;
+          const cell = this.cell(at, stop, marks[j] > 0 || written !== undefined);
           written?.push(cell);
           if (cell) rests[j]?.set(rows, cell);
         } else {
           written?.push(this.text.slice(at, this.at));
           plain = true;
         }
+        // A quoted cell that holds a newline or a doubled quote fails one of these.
         at = this.at;
+        if (quoted && codes[at++] !== QUOTE) break lines;
         if (codes[at++] !== (j === width - 1 ? NEWLINE : delimiter)) break lines;
       }
       // A line with no number could be blank, or the header again.
@@ -90,23 +94,19 @@ export class Scanner {
     return { rows, cells, end };
   }
 
-  /** The text of a cell, or nothing if it is quoted across lines. A doubled quote ends it early, which stops the scan. */
-  private cell(start: number, needed: boolean): string | undefined {
+  private cell(start: number, stop: number, needed: boolean): string {
     const { codes } = this;
-    const quoted = codes[start] === QUOTE ? 1 : 0;
-    const stop = quoted ? QUOTE : this.delimiter;
-    let at = start + quoted;
+    let at = start;
     while (codes[at] !== stop && codes[at] !== NEWLINE) at++;
-    if (quoted && codes[at] === NEWLINE) return undefined;
-    this.at = at + quoted;
-    return needed ? this.text.slice(start + quoted, at) : '';
+    this.at = at;
+    return needed ? this.text.slice(start, at) : '';
   }
 
   /** The correctly rounded value of a cell such as -12.5e3, or NaN for any other cell. */
-  private number(start: number, mark: number): number {
+  private number(start: number, stop: number, mark: number): number {
     const { codes } = this;
     let at = start;
-    while (codes[at] === SPACE && this.delimiter !== SPACE) at++;
+    while (codes[at] === SPACE && stop !== SPACE) at++;
     // Arithmetic in place of a branch, which random signs would defeat.
     const negative = Number(codes[at] === MINUS);
     at += negative;
@@ -124,7 +124,7 @@ export class Scanner {
           head = head * 1e8 + tail;
           tail = 0;
         }
-      } else if (codes[at] === mark && point < 0 && mark !== this.delimiter) point = at;
+      } else if (codes[at] === mark && point < 0 && mark !== stop) point = at;
       else break;
     }
     if (count === 0) return Number.NaN;
@@ -139,7 +139,7 @@ export class Scanner {
       while ((codes[at] - ZERO) >>> 0 <= 9) size = size * 10 + codes[at++] - ZERO;
       exponent += sign * size;
     }
-    if (codes[at] !== this.delimiter && codes[at] !== NEWLINE) return Number.NaN;
+    if (codes[at] !== stop && codes[at] !== NEWLINE) return Number.NaN;
     this.at = at;
     let size = Number.NaN;
     if (tailLength === 0 && Math.abs(exponent) <= 22) {
