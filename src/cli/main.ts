@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { RbfitError } from '../support/errors.ts';
 import { addEvaluate } from './commands/evaluate.ts';
+import { addExport } from './commands/export.ts';
 import { addFit } from './commands/fit.ts';
 import { addInspect } from './commands/inspect.ts';
 import { addInterpolate } from './commands/interpolate.ts';
@@ -30,7 +31,7 @@ const program = new Command('rbfit')
   );
 
 // Each command loads the library only when it runs, so that help and usage errors come at once.
-for (const add of [addFit, addPredict, addEvaluate, addInterpolate, addInspect, addWorker]) add(program);
+for (const add of [addFit, addPredict, addEvaluate, addInterpolate, addInspect, addExport, addWorker]) add(program);
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` has all that it wants.
