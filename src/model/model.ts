@@ -48,11 +48,12 @@ export class Model {
   readonly #parts: ModelParts;
   readonly #response: Response;
 
-  /** For the other parts of this package. */
+  /** @internal For the other parts of this package. */
   static partsOf(model: Model): ModelParts {
     return model.#parts;
   }
 
+  /** @internal */
   constructor(parts: ModelParts) {
     this.summary = parts.summary;
     this.#parts = parts;
