@@ -14,6 +14,6 @@ test('rbfit export writes the bytes of toOnnx, and never over its input', async 
   expect(await rbfit('export model.json -o model.json')).toMatchObject({ status: 2 });
   expect(await rbfit('export model.onnx -o again.onnx')).toMatchObject({
     status: 1,
-    err: expect.stringMatching(/not a usable/),
+    err: expect.stringMatching(/is not a model/),
   });
 });
