@@ -1,4 +1,5 @@
 import { platform } from '#platform';
+import { fromBase64 } from '../support/base64.ts';
 import { FUSED_BINARY, PLAIN_BINARY } from './binary.generated.ts';
 import { Heap } from './heap.ts';
 import { ARGUMENTS, CONTROL, FAILURE_LENGTH, FAILURE_TEXT, PAGE_BYTES, SCRATCH_BYTES } from './layout.ts';
@@ -34,16 +35,9 @@ const WORKER = `({ module, memory, helper, scratch }) => {
 
 let compiled: WebAssembly.Module | undefined;
 
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
-}
-
 function compile(): WebAssembly.Module {
-  const fused = decode(FUSED_BINARY);
-  return new WebAssembly.Module(WebAssembly.validate(fused) ? fused : decode(PLAIN_BINARY));
+  const fused = fromBase64(FUSED_BINARY);
+  return new WebAssembly.Module(WebAssembly.validate(fused) ? fused : fromBase64(PLAIN_BINARY));
 }
 
 /** The Wasm instance and the threads that share its memory. The calling thread always works too. */

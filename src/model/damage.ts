@@ -1,3 +1,5 @@
+import { type Chart, coordinateCount } from '../design/chart.ts';
+import type { Space } from '../design/space.ts';
 import { RbfitError } from '../support/errors.ts';
 
 export const badModel = (cause: string) =>
@@ -6,4 +8,16 @@ export const badModel = (cause: string) =>
 /** Refuses a model file whose parts do not fit together. */
 export function insist(holds: boolean, cause: string): asserts holds {
   if (!holds) throw badModel(`${cause}, so it has been edited or damaged`);
+}
+
+export function insistOnChart(chart: Chart, columns: number): void {
+  const charted = chart.periodic.every(({ column }) => column < columns) && (!chart.sphere || columns >= 2);
+  insist(chart.columns === columns && charted, 'surface.chart does not match the columns');
+}
+
+export function insistOnSpace({ axes }: Space, chart: Chart): void {
+  insist(
+    axes.every(({ coordinate }) => coordinate < coordinateCount(chart)),
+    "the surface's space does not match the columns",
+  );
 }

@@ -5,9 +5,21 @@ import { encodingSchema, outputCount } from '../design/encoding.ts';
 import { FAMILIES } from '../formulas/families.ts';
 import { RbfitError } from '../support/errors.ts';
 import { fromArrays, toArrays } from '../support/matrix.ts';
-import { badModel, insist } from './damage.ts';
+import { badModel, insist, insistOnChart, insistOnSpace } from './damage.ts';
+import { localSchema, restoreLocal, saveLocal } from './local-format.ts';
 import type { ModelParts } from './model.ts';
-import { familyName, index, kernelName, linkName, nonNegative, numbers, positive, power, space } from './schemas.ts';
+import {
+  chart,
+  familyName,
+  index,
+  kernelName,
+  linkName,
+  nonNegative,
+  numbers,
+  positive,
+  power,
+  space,
+} from './schemas.ts';
 import type { Summary } from './summary.ts';
 import { globalSurface, type Surface } from './surface.ts';
 import { restoreUncertainty, saveUncertainty, uncertaintySchema } from './uncertainty-format.ts';
@@ -16,11 +28,7 @@ export const FORMAT_VERSION = 1;
 
 const globalSchema = z.object({
   kind: z.literal('global'),
-  chart: z.object({
-    columns: index,
-    sphere: z.boolean(),
-    periodic: z.array(z.object({ column: index, period: positive })),
-  }),
+  chart,
   polynomial: z.object({
     shift: numbers,
     factor: numbers,
@@ -76,7 +84,7 @@ const modelSchema = z.object({
   version: z.literal(FORMAT_VERSION),
   encoding: encodingSchema,
   response: z.object({ family: familyName, link: linkName, power: z.optional(power), theta: z.optional(positive) }),
-  surface: globalSchema,
+  surface: z.discriminatedUnion('kind', [globalSchema, localSchema]),
   summary: summarySchema,
   uncertainty: z.optional(uncertaintySchema),
 });
@@ -95,7 +103,7 @@ export function save({ encoding, response, surface, summary, uncertainty }: Mode
   const options = Object.entries(summary.options).filter(
     ([name, value]) => !PER_ROW_OPTIONS.includes(name) || typeof value === 'string',
   );
-  const saved = saveSurface(surface);
+  const saved = surface.local ? saveLocal(surface.local) : saveSurface(surface);
   const rest = structuredClone({ encoding, response, summary: { ...summary, options: Object.fromEntries(options) } });
   return {
     format: 'rbfit',
@@ -132,8 +140,7 @@ function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, ou
   const { chart, polynomial, free, radial, coefficients } = saved;
   const { shift, factor, terms, scales } = polynomial;
   const coordinates = coordinateCount(chart);
-  const charted = chart.periodic.every(({ column }) => column < columns) && (!chart.sphere || columns >= 2);
-  insist(chart.columns === columns && charted, 'surface.chart does not match the columns');
+  insistOnChart(chart, columns);
   const known = Math.min(coordinates, shift.length, factor.length);
   const complete = free <= terms.length && (scales ?? terms).length === terms.length;
   insist(complete && terms.every((term) => term.every((j) => j < known)), 'surface.polynomial has the wrong shape');
@@ -147,10 +154,7 @@ function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, ou
       widths.length === centers.length && widths.every((width) => width > 0),
       'surface.radial.widths does not match the centers',
     );
-    insist(
-      radial.space.axes.every(({ coordinate }) => coordinate < coordinates),
-      'surface.radial.space does not match the columns',
-    );
+    insistOnSpace(radial.space, chart);
   }
   const structure: Structure = structuredClone({ chart, polynomial, free });
   structure.radial = radial && {
@@ -175,7 +179,9 @@ export function restore(json: unknown): ModelParts {
   if (!data) throw badModel(`${error.issues[0].path.join('.')} is missing or wrong, so it has been edited or damaged`);
   const { encoding, response, summary, uncertainty } = data;
   insist(FAMILIES[response.family].links.includes(response.link), 'response.link does not suit the family');
-  const surface = restoreSurface(data.surface, encoding.columns.length, outputCount(encoding));
+  const shape = [encoding.columns.length, outputCount(encoding)] as const;
+  const surface =
+    data.surface.kind === 'local' ? restoreLocal(data.surface, ...shape) : restoreSurface(data.surface, ...shape);
   const structure = surface.global?.structure;
   return {
     encoding,

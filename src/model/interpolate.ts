@@ -10,6 +10,7 @@ import { withJob } from '../engine/start.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { KERNELS } from '../formulas/kernels.ts';
 import { createResponse } from '../formulas/response.ts';
+import { solvePatchwork } from '../solve/patchwork.ts';
 import { relativeMiss } from '../solve/spline.ts';
 import { dot, largest, sum } from '../support/vector.ts';
 import { constantColumns } from '../tune/space.ts';
@@ -19,6 +20,7 @@ import { finiteOnly, repeatable, splitArguments } from './fit.ts';
 import { type Solved, solveDense } from './interpolate-dense.ts';
 import { INTERPOLATE_RULES, type InterpolateOptions } from './interpolate-options.ts';
 import { planSpline, type SplinePlan } from './interpolate-plan.ts';
+import { localSurface } from './local-surface.ts';
 import { Model } from './model.ts';
 import { resolveChart } from './resolve.ts';
 import type { Summary } from './summary.ts';
@@ -69,7 +71,7 @@ async function interpolateTraining(job: Job, training: Training, options: Interp
   let plan = await planSpline(study, rows, options, encoding);
   for (let narrowed = 0; ; narrowed++) {
     job.stage('solving', 0.95);
-    const solved = await solveDense(study, plan);
+    const solved = await (plan.method === 'dense' ? solveDense : solveLocal)(study, plan);
     const { spline, freeWidth } = plan;
     const misses = spline.smoothing === 0 && relativeMiss(solved.residuals, study.survey.y) > NOTABLE_MISS;
     if (!misses || !freeWidth || narrowed === NARROWING.mostTimes) {
@@ -79,6 +81,11 @@ async function interpolateTraining(job: Job, training: Training, options: Interp
     }
     plan = { ...plan, spline: { ...spline, width: NARROWING.factor * spline.width } };
   }
+}
+
+async function solveLocal({ job }: Study, { spline, sites, tree }: SplinePlan): Promise<Solved> {
+  const { patchwork, ...errors } = await solvePatchwork(job, spline, sites, tree);
+  return { surface: localSurface(patchwork), ...errors };
 }
 
 function summarize(

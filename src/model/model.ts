@@ -85,12 +85,15 @@ export class Model {
 
   /** In the units of x. */
   get centers(): Matrix {
-    const centers = this.#parts.surface.global?.structure.radial?.centers;
+    const { global, local } = this.#parts.surface;
+    const centers = local?.sites ?? global?.structure.radial?.centers;
     return centers ? { ...centers, data: centers.data.slice() } : zeros(0, this.#parts.encoding.columns.length);
   }
 
   get widths(): Float64Array {
-    return this.#parts.surface.global?.structure.radial?.widths.slice() ?? new Float64Array();
+    const { global, local } = this.#parts.surface;
+    if (local) return new Float64Array(local.sites.rows).fill(local.spline.width);
+    return global?.structure.radial?.widths.slice() ?? new Float64Array();
   }
 
   /** The polynomial part, then one for each center; output by output. */
@@ -157,7 +160,7 @@ export class Model {
     const input = linear ? { x: encodePoints(encoding, x, allowUnseen) } : this.#encode(x, options);
     const width = encoding.features.length;
     const gradient = new Float64Array(input.x.rows * this.outputs * width);
-    for (const [row, slab] of slabsOf(input, MOST_SLAB_ROWS)) {
+    for (const [row, slab] of slabsOf(input, this.#slabRows)) {
       const slopes = withEngine((engine) => surface.slopes(engine, slab.x));
       const out = gradient.subarray(row * this.outputs * width);
       for (const [j, { feature, kind }] of encoding.columns.entries()) {
@@ -207,6 +210,10 @@ export class Model {
     return [describe(this.#parts), ...this.summary.warnings.map((warning) => `Warning: ${warning}`)].join('\n\n');
   }
 
+  get #slabRows(): number {
+    return this.#parts.surface.batchRows ?? MOST_SLAB_ROWS;
+  }
+
   #encode(x: Input, options: PredictOptions | undefined): EncodedInput {
     const checked = checkOptions(options, PREDICT_RULES);
     if (checked.exposure !== undefined && this.#parts.response.link !== 'log') {
@@ -220,7 +227,7 @@ export class Model {
       const predict = this.#parts.surface.predictor(engine);
       if (input.x.rows <= MOST_SLAB_ROWS) return predict(input.x, input.offset);
       const eta = zeros(input.x.rows, this.outputs);
-      for (const [row, { x, offset }] of slabsOf(input, MOST_SLAB_ROWS))
+      for (const [row, { x, offset }] of slabsOf(input, this.#slabRows))
         eta.data.set(predict(x, offset).data, row * eta.columns);
       return eta;
     });

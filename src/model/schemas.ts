@@ -40,3 +40,9 @@ export const space: z.ZodMiniType<Space> = z
       'mixing does not match the axes',
     ),
   );
+
+export const chart = z.object({
+  columns: index,
+  sphere: z.boolean(),
+  periodic: z.array(z.object({ column: index, period: positive })),
+});

@@ -1,6 +1,7 @@
 import { Features, featureCount, type Structure } from '../design/basis.ts';
 import { predictorSlopes } from '../design/slopes.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Patchwork } from '../solve/patchwork.ts';
 import type { Matrix } from '../support/matrix.ts';
 
 /** The fitted function, from encoded rows to linear predictors. */
@@ -10,6 +11,10 @@ export interface Surface {
   readonly size: number;
   /** Present when the surface is one sum over one basis. */
   readonly global?: { structure: Structure; coefficients: Matrix };
+  /** Present when it is a blend of many small ones. */
+  readonly local?: Patchwork;
+  /** The rows to take at once, if more than usual pay. */
+  readonly batchRows?: number;
   /** The function holds engine memory until the caller releases it. */
   predictor(engine: Engine): (x: Matrix, offset?: Float64Array) => Matrix;
   /** ∂η/∂x, with one row for each row and output. */

@@ -8,7 +8,7 @@ const x = points(400, 2);
 const y = x.map(wave);
 const query = points(500, 2).map((point) => point.map((value) => 0.95 * value));
 
-describe.each(['dense'])('%s interpolation', (method) => {
+describe.each(['dense', 'local'])('%s interpolation', (method) => {
   const through = (at, values, options) => interpolate(at, values, { method, ...options });
 
   test('one site observed as 9, 10 and 11 is 10', async () => {
