@@ -11,7 +11,7 @@ export interface Climb {
 /** Errors closer than this share are a tie, which the earlier try wins. */
 const TIE = 1e-6;
 /** A walk that gains less than this share a step has reached a plateau. */
-const PLATEAU = 3e-4;
+const PLATEAU = 1e-3;
 const MOST_STEPS = 12;
 
 export const improves = (error: number, best: number, margin = TIE) => error < best * (1 - margin);
@@ -48,7 +48,7 @@ export async function climb<Result extends { error: number }>(
       break;
     }
     const neighbor = below ?? above;
-    if (neighbor && step > 1 && !improves(leader.result.error, neighbor.result.error, PLATEAU)) break;
+    if (neighbor && tried.length > 2 && !improves(leader.result.error, neighbor.result.error, PLATEAU)) break;
     const next =
       Math.exp(leader.position) *
       (above || (!below && leader.position > Math.log(bounds[1] / ratio)) ? 1 / ratio : ratio);

@@ -55,6 +55,9 @@ export interface Verdict {
   error: number;
 }
 
+/** One basis value takes as long as about this many operations of a matrix product. */
+export const entryFlops = (dimensions: number) => 60 + 3 * dimensions;
+
 export const weightOf = ({ x, weights }: Rows) => (weights ? sum(weights) : x.rows);
 
 /** The deviance of a fitted model on any rows. */
@@ -158,7 +161,7 @@ async function heldOutDeviance(job: Job, response: Response, structure: Structur
 /** Roughly the operations to set a fit up, and then to fit and judge at each λ. */
 function flopsOf({ structure, penalty, response, intercepts }: Problem, fold: Fold, dual: boolean) {
   const count = featureCount(structure);
-  const entry = 60 + 3 * structure.chart.columns;
+  const entry = entryFlops(structure.radial?.space.axes.length ?? 0);
   if (dual) return { once: 0, each: count ** 3 + 3 * entry * count ** 2 };
   const whitening = penalty === 'kernel' ? 1 : 0;
   const systems = response.linear ? 1 : intercepts.length;

@@ -18,9 +18,11 @@ export interface Evidence {
   /** The rows that were merged away, and the weighted sum of squares among them. */
   repeats: number;
   scatter: number;
+  /** The targets are labels, or numbers with few values. */
+  discrete: boolean;
 }
 
-export interface Process {
+export interface Covariance {
   kernel: KernelName;
   /** Each row's place, in widths. */
   places: Matrix;
@@ -29,13 +31,16 @@ export interface Process {
   shared: number;
 }
 
-/** The negative log-likelihood, and its slopes in each place and in the logarithms of the two variances. */
-export interface Likelihood {
+/** A value, and its slopes in each place and in the logarithms of the two variances. */
+interface Term {
   value: number;
   places: Matrix;
   noise: number;
   shared: number;
 }
+
+/** The negative log-likelihood, and each row's error when it is left out of its block. */
+export type Likelihood = Term & { residuals: Matrix };
 
 /** Splits rows into blocks of near neighbors, of equal size, by halving along the widest direction. */
 export function neighborhoods(places: Matrix, largest: number): number[][] {
@@ -52,8 +57,7 @@ export function neighborhoods(places: Matrix, largest: number): number[][] {
   return split(range(places.rows), Math.ceil(places.rows / largest));
 }
 
-/** A term of the likelihood and its slopes. */
-const emptyTerm = ({ rows, columns }: Matrix): Likelihood => ({
+const emptyTerm = ({ rows, columns }: Matrix): Term => ({
   value: 0,
   places: zeros(rows, columns),
   noise: 0,
@@ -68,13 +72,14 @@ export async function likelihoodOf(
   job: Job,
   evidence: Evidence,
   blocks: number[][],
-  process: Process,
+  process: Covariance,
 ): Promise<Likelihood> {
   const { y, repeats, scatter } = evidence;
   const [volume, misfit] = [emptyTerm(process.places), emptyTerm(process.places)];
+  const residuals = zeros(y.rows, y.columns);
   for (const rows of blocks) {
-    const definite = await scoped(job, () => addBlock(job, evidence, rows, process, volume, misfit));
-    if (!definite) return { ...volume, value: Infinity };
+    const definite = await scoped(job, () => addBlock(job, evidence, rows, process, volume, misfit, residuals));
+    if (!definite) return { ...volume, value: Infinity, residuals };
   }
   const used = sum(blocks.map((rows) => rows.length));
   const share = used / y.rows;
@@ -91,6 +96,7 @@ export async function likelihoodOf(
     places: { ...volume.places, data: volume.places.data.map((slope, at) => blend(slope, misfit.places.data[at])) },
     noise: blend(volume.noise, misfit.noise),
     shared: blend(volume.shared, misfit.shared),
+    residuals,
   };
 }
 
@@ -99,9 +105,10 @@ async function addBlock(
   job: Job,
   evidence: Evidence,
   rows: number[],
-  { kernel, places: all, noise, shared }: Process,
-  volume: Likelihood,
-  misfit: Likelihood,
+  { kernel, places: all, noise, shared }: Covariance,
+  volume: Term,
+  misfit: Term,
+  residuals: Matrix,
 ): Promise<boolean> {
   const { engine } = job;
   const count = rows.length;
@@ -131,13 +138,14 @@ async function addBlock(
   const duals = upload(engine, targets);
   solveFactored(engine, matrix, duals);
   volume.value += 2 * sum(engine.read(diagonal(matrix)).map(Math.log));
-  misfit.value += dot(engine.read(duals), targets.data);
+  const solved = engine.read(duals);
+  misfit.value += dot(solved, targets.data);
 
   basis.slopes(places, slopes);
   const padded = upload(engine, sideBySide(places, { data: new Float64Array(count).fill(1), rows: count, columns: 1 }));
   const pulls = engine.allocate(count, padded.columns);
   // `matrix` holds the term's derivative in each entry of A.
-  const addSlopes = (term: Likelihood) => {
+  const addSlopes = (term: Term) => {
     term.noise += dot(engine.read(diagonal(matrix)), nuggets);
     if (related) term.shared += shared * dot(engine.read(matrix), related);
     engine.multiplyEntries(matrix, slopes);
@@ -153,6 +161,10 @@ async function addBlock(
   };
   await invertFactored(job, matrix);
   mirrorLower(engine, matrix);
+  const precisions = engine.read(diagonal(matrix));
+  for (const [i, row] of rows.entries()) {
+    for (let k = 0; k < y.columns; k++) residuals.data[row * y.columns + k] = solved[k * count + i] / precisions[i];
+  }
   addSlopes(volume);
   engine.multiply(duals, duals, matrix, { transposeA: true, scale: -1 });
   addSlopes(misfit);

@@ -1,15 +1,263 @@
 import type { Rows } from '../data/dataset.ts';
 import type { Space } from '../design/space.ts';
-import type { Request } from './request.ts';
+import { isDefinite, KERNELS, type KernelName } from '../formulas/kernels.ts';
+import { clamp, dot, largest, range, sum } from '../support/vector.ts';
+import { evidenceOf } from './evidence.ts';
+import { Geometry } from './geometry.ts';
+import { neighborhoods } from './likelihood.ts';
+import { type Arena, costOf, improve, isBend, noiseOf, type Process, type Scored } from './process.ts';
+import type { Effort, Request } from './request.ts';
+import { screen } from './screen.ts';
+import { needsStraightAxes } from './shape.ts';
 import type { Study } from './study.ts';
-import type { Hint } from './tuner.ts';
+import { type Hint, kernelCandidates } from './tuner.ts';
 
+export interface Learned {
+  space: Space;
+  hint?: Hint;
+  /** How many numbers were fitted. */
+  tuned: number;
+}
+
+const LEAST_POINTS = 6;
+/** The most axes for a start from all of them alone, for warps of any shape, and for a full metric. */
+const MOST_AXES = { unscreened: 16, shaped: 40, mixed: 24 };
+/** The log-likelihood that each parameter of a stage must gain. A useless one gains a half, on average. */
+const PRICE = { scales: 0.5, axis: 0.7, shapes: 1, mixing: 1 };
+/** A warp's prior leaves it about this many free parameters. */
+const SHAPE_FREEDOM = 1.5;
+const QUICK_BLOCKS = 5;
+const HOTTEST = 8;
+/** Where a kernel's likeliest zoom tends to lie, from that of `matern32`. */
+const ZOOM_OFFSET: Partial<Record<KernelName, number>> = { gaussian: 0.5, matern52: 0.3, matern12: -0.7 };
+
+/**
+ * Fits a Gaussian process by its marginal likelihood, in stages of growing freedom: one width, a scale for each column,
+ * the kernel, a warp of each column, and a full metric. With a fixed scale, only the width, kernel and noise move.
+ */
 export async function learnMetric(
-  _study: Study,
-  _request: Request,
-  _rows: Rows,
-  space: Space,
-  _count?: number,
-): Promise<{ space: Space; hint?: Hint; tuned: number }> {
-  return { space, tuned: 0 };
+  study: Study,
+  request: Request,
+  rows: Rows,
+  start: Space,
+  centers = Infinity,
+): Promise<Learned> {
+  const { job } = study;
+  const { effort, manhattan } = request;
+  // A model with few centers cannot use fine detail, and a row with many columns costs more.
+  const most = Math.min(effort.metricRows / (1 + start.axes.length / 100), Math.max(1000, 8 * centers));
+  const { evidence, points, unit } = evidenceOf(study, rows, most);
+  const geometry = new Geometry(study, points, start);
+  const dimensions = geometry.plain.rows;
+  if (points.rows < LEAST_POINTS || !largest(geometry.plain.data) || !largest(evidence.y.data))
+    return { space: start, tuned: 0 };
+
+  const kernels = kernelCandidates(request).filter((name) => isCovariance(name, dimensions));
+  const learner = new Learner({ job, geometry, evidence, blocks: [], temperature: 1 }, effort);
+  const learning = request.scale === 'learned';
+  const warpable = request.penalty === 'ridge' || !request.kernel || !needsStraightAxes(request.kernel);
+  job.stage('learning the scales', 0.25);
+  await learner.begin(kernels.length === 1 ? kernels[0] : 'matern32');
+  if (learning) await learner.learnScales(warpable ? 'bends' : 'none');
+  job.stage('choosing the kernel', 0.32);
+  await learner.chooseKernel(kernels);
+  job.stage('learning the shapes', 0.45);
+  if (learning && warpable) await learner.learnShapes();
+  if (learning && !manhattan) await learner.learnMixing();
+
+  const { best, tuned } = learner;
+  if (!Number.isFinite(best.cost)) return { space: start, tuned: 0 };
+  const { spreads, space } = geometry.at(best, best.parameters);
+  const width = learning ? 1 / largest(spreads()) : Math.exp(-best.parameters.zoom[0]);
+  const hint = { kernel: best.kernel, width, lambda: noiseOf(evidence, best.parameters) * unit };
+  return { space: learning ? space(width) : start, hint, tuned };
+}
+
+/** Whether the kernel is definite by itself, with a value of 1 at its center. */
+function isCovariance(name: KernelName, dimensions: number): boolean {
+  const { leastDegree, usesAlpha } = KERNELS[name];
+  return leastDegree === undefined && !usesAlpha && isDefinite(name, false, dimensions);
+}
+
+const cheapest = (rivals: Scored[], price = (_: Scored) => 0) =>
+  rivals.reduce((best, rival) => (rival.cost + price(rival) < best.cost + price(best) ? rival : best));
+
+class Learner {
+  best!: Scored;
+  tuned = 1;
+  readonly #arena: Arena;
+  readonly #effort: Effort;
+  #scaled = false;
+
+  constructor(arena: Arena, effort: Effort) {
+    this.#arena = arena;
+    this.#effort = effort;
+  }
+
+  async begin(kernel: KernelName): Promise<void> {
+    const plain = { kernel, axes: range(this.#arena.geometry.plain.rows), warping: 'none' as const };
+    const process = await this.#isotropic(plain);
+    await this.#temper(process);
+    this.best = await this.#measure(process);
+  }
+
+  /** Gives each column its own scale, draws in long tails, and drops the columns that do not pay. */
+  async learnScales(warping: Process['warping']): Promise<void> {
+    const { geometry, evidence } = this.#arena;
+    const all = this.best.axes;
+    const bent = await this.#measure({ ...this.best, warping });
+    const { warps } = bent.parameters;
+    // Where the bends do harm at first, they start all but straight.
+    const eased = {
+      ...bent.parameters,
+      warps: warps.map((_, at) => (isBend(at) && bent.cost > this.best.cost ? 2 : 0)),
+    };
+    const rivals = [await this.#pruned(await this.#improve({ ...bent, parameters: eased }, true, 0.5, true))];
+    const promising = all.length > MOST_AXES.unscreened ? screen(geometry.plain, all, evidence.y) : [];
+    if (promising.length > 0 && promising.length < all.length / 2) {
+      const few = await this.#isotropic({ ...bent, axes: this.#wholeSets(promising) });
+      rivals.push(await this.#measure(await this.#improve(few, true, 0.3, true)));
+    }
+    let rival = this.#leanest(rivals);
+    for (let round = 0; round < 3; round++) {
+      const revived = await this.#revived(rival);
+      this.#regroup(revived ?? rival);
+      rival = await this.#improve(revived ?? rival, true, round === 0 ? 0.7 : 0.4);
+      if (!revived) break;
+    }
+    rival = await this.#pruned(rival);
+    this.best = cheapest([await this.#measure(this.best), await this.#measure(bent)]);
+    this.#scaled = this.#consider(rival, this.#influence(rival), PRICE.scales);
+  }
+
+  async chooseKernel(kernels: readonly KernelName[]): Promise<void> {
+    const rivals: Scored[] = [];
+    for (const kernel of kernels.length > 1 ? kernels : []) {
+      const zoom = this.best.parameters.zoom.map((value) => value + (ZOOM_OFFSET[kernel] ?? 0));
+      rivals.push(
+        await this.#improve({ ...this.best, kernel, parameters: { ...this.best.parameters, zoom } }, false, 0.27, true),
+      );
+    }
+    const chosen = rivals.length > 0 ? cheapest(rivals) : this.best;
+    this.#regroup(chosen);
+    await this.#temper(chosen);
+    this.best = await this.#improve(chosen, this.#scaled, 0.35);
+  }
+
+  async learnShapes(): Promise<void> {
+    if (this.best.axes.length > MOST_AXES.shaped) return;
+    const rival = await this.#improve({ ...this.best, warping: 'shapes' }, true, 1);
+    this.#consider(rival, SHAPE_FREEDOM * this.#influence(rival), PRICE.shapes);
+  }
+
+  async learnMixing(): Promise<void> {
+    const count = this.best.axes.length;
+    if (count < 2 || count > MOST_AXES.mixed) return;
+    const parameters = { ...this.best.parameters, mixing: new Float64Array(count ** 2) };
+    const rival = await this.#improve({ ...this.best, parameters }, true, 1);
+    const influence = Math.max(2, this.#influence(rival));
+    this.#consider(rival, (influence * (influence - 1)) / 2, PRICE.mixing);
+  }
+
+  /** The likeliest single width, from the best of a wide, a middling and a narrow start. */
+  async #isotropic(layout: Omit<Process, 'parameters'>): Promise<Scored> {
+    const { geometry } = this.#arena;
+    const extent = Math.hypot(...geometry.at(layout, geometry.neutral(0)).spreads());
+    const starts: Scored[] = [];
+    for (const zoom of [-1, 0.5, 2]) {
+      const process = {
+        ...layout,
+        parameters: { ...geometry.neutral(zoom - Math.log(extent)), variances: Float64Array.of(-2, -2) },
+      };
+      if (this.#arena.blocks.length === 0) this.#regroup(process);
+      starts.push(await this.#improve(process, false, 0, true));
+    }
+    return this.#improve(cheapest(starts), false, 0.3, true);
+  }
+
+  /** Keeps the longest axes, as many as pay for themselves. */
+  async #pruned(process: Process): Promise<Scored> {
+    const spreads = this.#spreads(process);
+    const rivals = [await this.#measure(process)];
+    // With few axes a short one does no harm, and may matter more once the kernel is chosen.
+    for (const share of process.axes.length > MOST_AXES.unscreened ? [0.01, 0.03, 0.1] : [0.003]) {
+      const axes = this.#wholeSets(process.axes.filter((_, a) => spreads[a] >= share * largest(spreads)));
+      if (axes.length < rivals[rivals.length - 1].axes.length) rivals.push(await this.#measure({ ...process, axes }));
+    }
+    return this.#leanest(rivals);
+  }
+
+  #leanest(rivals: Scored[]): Scored {
+    return cheapest(rivals, ({ axes }) => (PRICE.axis * axes.length) / this.#arena.temperature);
+  }
+
+  /** Brings back the dropped axes along which the residuals still vary. */
+  async #revived(process: Process): Promise<Process | undefined> {
+    const { geometry } = this.#arena;
+    const dropped = range(geometry.plain.rows).filter((axis) => !process.axes.includes(axis));
+    if (dropped.length === 0) return undefined;
+    const found = screen(geometry.plain, dropped, (await costOf(this.#arena, process)).residuals);
+    if (found.length === 0) return undefined;
+    const scales = process.parameters.scales.slice();
+    const longest = Math.max(...process.axes.map((axis) => scales[geometry.columnOf[axis]]));
+    for (const axis of found) scales[geometry.columnOf[axis]] = longest - 1;
+    return {
+      ...process,
+      axes: this.#wholeSets([...process.axes, ...found]),
+      parameters: { ...process.parameters, scales },
+    };
+  }
+
+  /** The axes in order, with any that share a sphere or a circle with one of them. */
+  #wholeSets(axes: readonly number[]): number[] {
+    const { columnOf } = this.#arena.geometry;
+    const columns = new Set(axes.map((axis) => columnOf[axis]));
+    return range(columnOf.length).filter((axis) => columns.has(columnOf[axis]));
+  }
+
+  /** Takes `rival` if it gains enough for the parameters that it adds. */
+  #consider(rival: Scored, parameters: number, price: number): boolean {
+    if (!(rival.cost < this.best.cost - price * parameters)) return false;
+    this.best = rival;
+    this.tuned += parameters * this.#arena.temperature;
+    return true;
+  }
+
+  /** The number of axes that bear on the distances, with short ones counted in part. */
+  #influence(process: Process): number {
+    const spreads = this.#spreads(process);
+    return sum(spreads.map((spread) => Math.min(1, (20 * spread) / largest(spreads)) ** 2));
+  }
+
+  #spreads(process: Process): number[] {
+    return this.#arena.geometry.at(process, process.parameters).spreads();
+  }
+
+  /** A few mistaken labels carry all the evidence, so by chance a parameter gains (kurtosis − 1) / 2 times as much. */
+  async #temper(process: Process): Promise<void> {
+    const { evidence } = this.#arena;
+    if (!evidence.discrete) return;
+    const { data, columns } = (await costOf(this.#arena, process)).residuals;
+    const squares = data.map((residual, at) => evidence.weights[Math.floor(at / columns)] * residual ** 2);
+    const kurtosis = (squares.length * dot(squares, squares)) / sum(squares) ** 2;
+    this.#arena.temperature = clamp((kurtosis - 1) / 2 || 1, 1, HOTTEST);
+  }
+
+  /** Costs from before this are no longer comparable. */
+  #regroup(process: Process): void {
+    const { places } = this.#arena.geometry.at(process, process.parameters);
+    this.#arena.blocks = neighborhoods(places, this.#effort.metricBlock);
+  }
+
+  /** Spends `share` of a stage's evaluations, on a few blocks only if `quick`. */
+  #improve(process: Process, everything: boolean, share: number, quick = false): Promise<Scored> {
+    const { blocks } = this.#arena;
+    const stride = quick ? Math.ceil(blocks.length / QUICK_BLOCKS) : 1;
+    const arena = { ...this.#arena, blocks: blocks.filter((_, k) => k % stride === 0) };
+    return improve(arena, process, everything, Math.ceil(share * this.#effort.metricSteps));
+  }
+
+  #measure(process: Process): Promise<Scored> {
+    return this.#improve(process, false, 0);
+  }
 }

@@ -63,3 +63,6 @@ export const EFFORTS = {
 } satisfies Record<string, Effort>;
 
 export type EffortName = keyof typeof EFFORTS;
+
+export const methodOf = ({ centers }: Request): CenterMethod =>
+  typeof centers === 'object' && 'method' in centers ? centers.method : 'kmeans';

@@ -21,6 +21,9 @@ export interface Shape {
   centers: Matrix | 'all';
 }
 
+/** Its penalty is definite only beside polynomials of the space, and a model's polynomial is in the unwarped columns. */
+export const needsStraightAxes = (kernel: KernelName) => (KERNELS[kernel].leastDegree ?? 0) > 0;
+
 /** Why the kernel penalty cannot be used, if it cannot. */
 export function kernelPenaltyObstacle(
   { manhattan, degree, intercept }: Request,
@@ -30,6 +33,9 @@ export function kernelPenaltyObstacle(
   const { leastDegree = -1, mostDimensions } = KERNELS[kernel];
   if (leastDegree >= 0 && (!intercept || (degree ?? leastDegree) < leastDegree)) {
     return `the ${kernel} kernel needs a degree of at least ${leastDegree}, with an intercept`;
+  }
+  if (needsStraightAxes(kernel) && space.axes.some(({ warp }) => warp)) {
+    return `the ${kernel} kernel is not definite on warped columns`;
   }
   if (isDefinite(kernel, manhattan, dimensionsOf(space))) return undefined;
   return `the ${kernel} kernel is not definite ${manhattan ? 'under the Manhattan distance' : `above ${mostDimensions} dimensions`}`;

@@ -134,7 +134,7 @@ export class Tuner {
     for (const direction of [-1, 1]) {
       for (let k = origin + direction; kernels[k] && cost < judge.budget.left; k += direction) {
         const shape = shapeOf(kernels[k]);
-        const near = { width: best.shape.width, lambda: best.lambda };
+        const near = { width: Math.min(best.shape.width, this.#distances(judge, centers).extent), lambda: best.lambda };
         const choice = await this.tuneWidth(judge, shape, near);
         if (!improves(choice.error, best.error, 2e-3)) break;
         best = choice;

@@ -1,0 +1,133 @@
+import { coordinateSets } from '../design/chart.ts';
+import { placeIn, type Space } from '../design/space.ts';
+import { productOf } from '../linalg/product.ts';
+import { columnOf, type Matrix, toArrays, transpose, zeros } from '../support/matrix.ts';
+import { dot, range, sum } from '../support/vector.ts';
+import type { Study } from './study.ts';
+import { WARP_PARAMETERS, WarpFamily } from './warping.ts';
+
+/** The numbers that shape a space. Each is a logarithm or a departure from none, so that zeros change nothing. */
+export interface Shaping {
+  /** One for all directions together. */
+  zoom: Float64Array;
+  /** One for each column. */
+  scales: Float64Array;
+  /** WARP_PARAMETERS for each axis. */
+  warps: Float64Array;
+  /** Square, over the axes in use, and added to the identity. Empty for none. */
+  mixing: Float64Array;
+}
+
+/** Which axes of the starting space are in use, and how far they may be warped. */
+export interface Layout {
+  axes: readonly number[];
+  warping: 'none' | 'bends' | 'shapes';
+}
+
+const rowOf = ({ data, columns }: Matrix, row: number) => data.subarray(row * columns, (row + 1) * columns);
+
+/** The spaces that can be made from a starting one, on some sampled points, with the slopes needed to search them. */
+export class Geometry {
+  /** The points in the starting space, one row an axis. */
+  readonly plain: Matrix;
+  /** The column whose scale each axis takes. The axes of a sphere or a circle share one. */
+  readonly columnOf: readonly number[];
+  readonly #study: Study;
+  readonly #points: Matrix;
+  readonly #start: Space;
+  readonly #flat: readonly boolean[];
+  readonly #families = new Map<number, WarpFamily | undefined>();
+
+  constructor(study: Study, points: Matrix, start: Space) {
+    const setOf = new Map(coordinateSets(study.chart).flatMap((set) => set.map((coordinate) => [coordinate, set])));
+    const sets = start.axes.map(({ coordinate }) => setOf.get(coordinate) as number[]);
+    this.plain = transpose(placeIn(start, points));
+    this.columnOf = sets.map(([column]) => column);
+    this.#flat = sets.map((set) => set.length === 1);
+    this.#study = study;
+    this.#points = points;
+    this.#start = start;
+  }
+
+  /** The warps that an axis can take, if it is a plain numeric column. */
+  familyOf(axis: number): WarpFamily | undefined {
+    if (!this.#families.has(axis)) {
+      const { coordinate } = this.#start.axes[axis];
+      const { low, high } = this.#study.survey.x;
+      const values = columnOf(this.#points, coordinate);
+      this.#families.set(axis, this.#flat[axis] ? WarpFamily.of(values, low[coordinate], high[coordinate]) : undefined);
+    }
+    return this.#families.get(axis);
+  }
+
+  neutral(zoom: number): Shaping {
+    return {
+      zoom: Float64Array.of(zoom),
+      scales: new Float64Array(this.#study.chart.columns),
+      warps: new Float64Array(this.plain.rows * WARP_PARAMETERS),
+      mixing: new Float64Array(),
+    };
+  }
+
+  /** The points' places in widths, and the way back from slopes in those to slopes in the shaping. */
+  at({ axes, warping }: Layout, shaping: Shaping) {
+    const { host } = this.#study.job;
+    const count = axes.length;
+    const points = this.plain.columns;
+    const warped = axes.map((axis) => {
+      const family = warping === 'none' ? undefined : this.familyOf(axis);
+      const parameters = shaping.warps.subarray(axis * WARP_PARAMETERS, (axis + 1) * WARP_PARAMETERS);
+      return family && (family.bent || warping === 'shapes') ? family.at(parameters) : undefined;
+    });
+    const factors = axes.map((axis) => Math.exp(shaping.zoom[0] + shaping.scales[this.columnOf[axis]]));
+    const shifts = warped.map((each) => (each ? sum(each.values) / points : 0));
+    const scaled = zeros(count, points);
+    for (const [a, axis] of axes.entries()) {
+      const values = warped[a]?.values ?? rowOf(this.plain, axis);
+      for (let i = 0; i < points; i++) scaled.data[a * points + i] = (values[i] - shifts[a]) * factors[a];
+    }
+    const mixed = shaping.mixing.length > 0;
+    const mixing = {
+      data: shaping.mixing.map((entry, at) => entry + Number(at % (count + 1) === 0)),
+      rows: count,
+      columns: count,
+    };
+    const bothTransposed = { transposeA: true, transposeB: true };
+
+    const pullBack = (placeSlopes: Matrix): Shaping => {
+      const slopes = mixed ? productOf(host, mixing, placeSlopes, bothTransposed) : transpose(placeSlopes);
+      const result = this.neutral(0);
+      if (mixed) result.mixing = productOf(host, placeSlopes, scaled, bothTransposed).data;
+      for (const [a, axis] of axes.entries()) {
+        const slope = dot(rowOf(slopes, a), rowOf(scaled, a));
+        result.zoom[0] += slope;
+        result.scales[this.columnOf[axis]] += slope;
+        const inWarp = warped[a]?.pullBack(rowOf(slopes, a), warping === 'shapes') ?? [];
+        result.warps.set(
+          inWarp.map((value) => value * factors[a]),
+          axis * WARP_PARAMETERS,
+        );
+      }
+      return result;
+    };
+
+    /** The space in which the kernel has the given width. */
+    const space = (width: number): Space => ({
+      axes: axes.map((axis, a) => {
+        const { coordinate, shift, factor } = this.#start.axes[axis];
+        const warp = warped[a]?.warp;
+        return warp
+          ? { coordinate, warp, shift: shifts[a], factor: factors[a] * width }
+          : { coordinate, shift, factor: factor * factors[a] * width };
+      }),
+      ...(mixed && { mixing: toArrays(mixing) }),
+    });
+    return {
+      places: transpose(mixed ? productOf(host, mixing, scaled) : scaled),
+      /** Each axis's root mean square in widths, before mixing. */
+      spreads: () => range(count).map((a) => Math.sqrt(dot(rowOf(scaled, a), rowOf(scaled, a)) / points)),
+      pullBack,
+      space,
+    };
+  }
+}
