@@ -62,6 +62,10 @@ test.each([0, 1, 15_000, 29_999])('a stray word in row %i is named', async (stra
   expect((await collect(readTable(save(content)), { columns: ['x'] })).x).toHaveLength(30_000);
 });
 
+test('lines are counted through a long run of empty ones', async () => {
+  await expect(read(`x,y\n1,2\n3,4\n${'\n'.repeat(3e6)}5,oops\n`)).rejects.toThrow(/line 3000004 /);
+});
+
 test('a column is never retyped', async () => {
   await expect(column(['1', '2', 'inf'])).rejects.toThrow(/finite/);
   await expect(column(['1', '2', '1e999'])).rejects.toThrow(/finite/);

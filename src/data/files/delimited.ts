@@ -78,6 +78,7 @@ async function* readBody(
     const scanner = new Scanner(text, delimiter);
     let at = 0;
     while (at < text.length) {
+      for (; text[at] === '\n'; at++) line++;
       if (wanted.some(({ numeric }) => numeric)) {
         const { rows, cells, end } = scanner.scan(at, names.length, wanted);
         const first = line;

@@ -62,7 +62,7 @@ export interface ParsedRows {
   fault?: 'open' | 'stray';
 }
 
-/** Parses up to `most` rows from whole lines, the first of which has the number `line`. */
+/** Parses whole lines, the first of which has the number `line`. It stops after `most` rows, or a long run of blanks. */
 export function parseRows(text: string, delimiter: string, line: number, most: number): ParsedRows {
   const parsed: ParsedRows = { rows: [], end: 0, line };
   const step = ({ data: [cells], errors, meta }: ParseStepResult<string[][]>) => {
@@ -73,7 +73,7 @@ export function parseRows(text: string, delimiter: string, line: number, most: n
       parsed.line += countLines(text, parsed.end, meta.cursor);
       parsed.end = meta.cursor;
     }
-    if (parsed.fault || parsed.rows.length >= most) parser.abort();
+    if (parsed.fault || parsed.rows.length >= most || parsed.line - line > 10 * most) parser.abort();
   };
   const parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false, step });
   parser.parse(text, 0, false);
