@@ -8,6 +8,7 @@ import { addFit } from './commands/fit.ts';
 import { addInspect } from './commands/inspect.ts';
 import { addInterpolate } from './commands/interpolate.ts';
 import { addPredict } from './commands/predict.ts';
+import { addReport } from './commands/report.ts';
 import { addWorker } from './commands/worker.ts';
 import { examples } from './flags.ts';
 import { tell } from './output.ts';
@@ -31,7 +32,8 @@ const program = new Command('rbfit')
   );
 
 // Each command loads the library only when it runs, so that help and usage errors come at once.
-for (const add of [addFit, addPredict, addEvaluate, addInterpolate, addInspect, addExport, addWorker]) add(program);
+for (const add of [addFit, addPredict, addEvaluate, addInterpolate, addInspect, addReport, addExport, addWorker])
+  add(program);
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` has all that it wants.

@@ -34,3 +34,17 @@ export const clamp = (value: number, low: number, high: number) => Math.min(high
 
 /** The middle value, or the upper of the two. */
 export const median = (values: ArrayLike<number>) => Float64Array.from(values).sort()[values.length >> 1];
+
+/** The least and the greatest of the finite values. */
+export function extentOf(...lists: ArrayLike<number>[]): [number, number] {
+  let low = Infinity;
+  let high = -Infinity;
+  for (const values of lists) {
+    for (let i = 0; i < values.length; i++) {
+      if (!Number.isFinite(values[i])) continue;
+      low = Math.min(low, values[i]);
+      high = Math.max(high, values[i]);
+    }
+  }
+  return [low, high];
+}
