@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { badOption } from '../data/wording.ts';
 import { csvHeader, csvRows, splitColumns } from './csv.ts';
+
 import type { Content } from './output.ts';
 
 export interface Axis {
@@ -11,14 +12,24 @@ export interface Axis {
   dates: boolean;
 }
 
+export const stepOf = ({ values }: Axis) => (values[values.length - 1] - values[0]) / (values.length - 1);
+
 export interface Grid {
   axes: Axis[];
+  targets: string[];
+  /** The names of the targets' columns in a table of predictions. */
   outputs: string[];
   /** Nodes × outputs. The first axis varies fastest. */
   values: Float64Array;
 }
 
-export type GridFormat = (grid: Grid) => Content;
+export interface GridFormat {
+  /** It holds one target over two coordinates. */
+  isMap?: boolean;
+  /** Its nodes must be equally far apart along both. */
+  squareCells?: boolean;
+  write(grid: Grid): Content | Promise<Content>;
+}
 
 const CSV_ROWS = 16_384;
 
@@ -38,8 +49,13 @@ function* csv({ axes, outputs, values }: Grid): Generator<string> {
   }
 }
 
-/** By the extension of the output's name. */
-const FORMATS: Record<string, GridFormat> = { '.csv': csv };
+/** By the extension of the output's name. Each map's writer is loaded only when it is asked for. */
+const FORMATS: Record<string, GridFormat> = {
+  '.csv': { write: csv },
+  '.asc': { isMap: true, squareCells: true, write: async (grid) => (await import('./grid-esri.ts')).esriGrid(grid) },
+  '.png': { isMap: true, write: async (grid) => [(await import('./grid-png.ts')).pngGrid(grid)] },
+  '.svg': { isMap: true, write: async (grid) => [(await import('./grid-svg.ts')).svgGrid(grid)] },
+};
 
 export function gridFormat(path: string | undefined): GridFormat {
   const format = FORMATS[extname(path ?? '').toLowerCase() || '.csv'];

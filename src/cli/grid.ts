@@ -3,7 +3,8 @@ import { badOption, counted, show, showList } from '../data/wording.ts';
 import type { JobOptions } from '../engine/start.ts';
 import { Model } from '../model/model.ts';
 import { zeros } from '../support/matrix.ts';
-import type { Axis, Grid } from './grid-formats.ts';
+import { clamp, extentOf } from '../support/vector.ts';
+import { type Axis, type Grid, type GridFormat, stepOf } from './grid-formats.ts';
 import { outputNames } from './predictions.ts';
 import type { ShowProgress } from './progress.ts';
 
@@ -14,6 +15,7 @@ export interface GridFlags {
   counts: number[];
   /** The least and greatest value on each axis in turn. The default is the extent of the data. */
   bounds?: number[];
+  format: GridFormat;
 }
 
 /** The model's values at evenly spaced nodes. */
@@ -24,7 +26,14 @@ export async function predictGrid(
   options: JobOptions,
   showProgress: ShowProgress,
 ): Promise<Grid> {
-  const axes = await gridAxes(model, table, flags);
+  const { isMap, squareCells } = flags.format;
+  if (isMap && (flags.counts.length !== 2 || model.outputs > 1)) {
+    throw badOption(
+      'A map shows one target over two coordinates. For any other grid, give -o a name that ends in .csv.',
+    );
+  }
+  const asked = await gridAxes(model, table, flags);
+  const axes = squareCells ? withSquareCells(asked) : asked;
   const nodes = axes.reduce((product, { values }) => product * values.length, 1);
   const values = new Float64Array(nodes * model.outputs);
   for (let start = 0; start < nodes; start += SLAB_NODES) {
@@ -38,7 +47,7 @@ export async function predictGrid(
     values.set(await model.predictAsync(points, options), start * model.outputs);
     showProgress('filling the grid', (start + points.rows) / nodes);
   }
-  return { axes, outputs: outputNames(model), values };
+  return { axes, targets: model.targets, outputs: outputNames(model), values };
 }
 
 async function gridAxes(model: Model, table: TableSource, { counts, bounds }: GridFlags): Promise<Axis[]> {
@@ -61,6 +70,23 @@ async function gridAxes(model: Model, table: TableSource, { counts, bounds }: Gr
       i === last ? high : low + ((high - low) * i) / last,
     );
     return { name, values, dates: rules?.[j].type === 'date' };
+  });
+}
+
+/** Spaces all nodes like the widest apart. They stay within the bounds, and their cells still cover those. */
+function withSquareCells(axes: Axis[]): Axis[] {
+  const step = Math.max(...axes.map(stepOf));
+  return axes.map((axis) => {
+    // The allowance keeps rounding from costing a row.
+    const count = Math.floor(((axis.values.length - 1) * stepOf(axis)) / step + 1e-6) + 1;
+    if (count === axis.values.length) return axis;
+    if (count < 2) {
+      const problem = `This format has square cells, and the grid is less than one cell wide along ${show(axis.name)}.`;
+      throw badOption(`${problem} Give both coordinates the same unit, ask for more nodes, or save it as .csv.`);
+    }
+    const [low, high] = extentOf(axis.values);
+    const first = (low + high - (count - 1) * step) / 2;
+    return { ...axis, values: Float64Array.from({ length: count }, (_, i) => clamp(first + i * step, low, high)) };
   });
 }
 

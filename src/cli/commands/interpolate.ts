@@ -5,7 +5,7 @@ import type { InterpolateOptions } from '../../model/interpolate-options.ts';
 import { addCommonFlags, type CommonFlags, examples, nameOrNumbers, numberList, splitFlags } from '../flags.ts';
 import { gridFormat } from '../grid-formats.ts';
 import { addColumnFlags, addGeometryFlags, type ColumnFlags } from '../model-flags.ts';
-import { checkOutput, isStandardOutput, writeOutput } from '../output.ts';
+import { checkOutput, isStandardOutput, warn, writeOutput } from '../output.ts';
 import { withProgress } from '../progress.ts';
 
 interface Flags extends CommonFlags, ColumnFlags, Omit<InterpolateOptions, keyof ColumnFlags> {
@@ -29,7 +29,7 @@ export function addInterpolate(program: Command): void {
     .argument('<data...>', 'files, or - for standard input')
     .option('--grid <size>', 'write the values at these nodes, such as 200x200', gridSize)
     .option('--bounds <numbers>', 'xmin,xmax,ymin,ymax of the grid (default: those of the data)', numberList)
-    .option('-o, --output <file>', 'save the grid here, or the model if there is no grid')
+    .option('-o, --output <file>', 'save the grid here as .csv, .asc, .png or .svg; or the model if there is no grid')
     .option('--json', 'print the summary as JSON');
   addGeometryFlags(addColumnFlags(command), 'Surface (by default a thin-plate spline):', 'none, standard, mahalanobis')
     .option('--smoothing <number|auto>', 'let the surface miss noisy points', nameOrNumbers)
@@ -63,9 +63,12 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     const { table, roles, onProgress } = await openTraining(paths, reading, flags, show);
     const model = await interpolate(table, { ...options, ...roles, onProgress });
     const { threads, backend } = options;
-    return { model, grid: counts && (await predictGrid(model, table, { counts, bounds }, { threads, backend }, show)) };
+    const shape = counts && format && { counts, bounds, format };
+    return { model, grid: shape && (await predictGrid(model, table, shape, { threads, backend }, show)) };
   });
   if (!grid || !format) return finishModel(model, { output, json, quiet });
-  await writeOutput(output, format(grid));
+  await writeOutput(output, await format.write(grid));
+  const size = grid.axes.map(({ values }) => values.length).join('x');
+  if (!quiet && size !== counts?.join('x')) warn([`This format has square cells, so the grid is ${size}.`]);
   await showModel(model, { json, quiet, aside });
 }
