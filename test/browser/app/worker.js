@@ -1,0 +1,3 @@
+import { watchedExercise } from './exercise.js';
+
+addEventListener('message', ({ data }) => watchedExercise(data).then(postMessage, reportError));
