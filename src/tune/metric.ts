@@ -127,7 +127,7 @@ class Learner {
     }
     rival = await this.#pruned(rival);
     this.best = cheapest([await this.#measure(this.best), await this.#measure(bent)]);
-    this.#scaled = this.#consider(rival, this.#influence(rival), PRICE.scales);
+    this.#scaled = await this.#consider(rival, this.#influence(rival), PRICE.scales);
   }
 
   async chooseKernel(kernels: readonly KernelName[]): Promise<void> {
@@ -147,7 +147,7 @@ class Learner {
   async learnShapes(): Promise<void> {
     if (this.best.axes.length > MOST_AXES.shaped) return;
     const rival = await this.#improve({ ...this.best, warping: 'shapes' }, true, 1);
-    this.#consider(rival, SHAPE_FREEDOM * this.#influence(rival), PRICE.shapes);
+    await this.#consider(rival, SHAPE_FREEDOM * this.#influence(rival), PRICE.shapes);
   }
 
   async learnMixing(): Promise<void> {
@@ -156,7 +156,7 @@ class Learner {
     const parameters = { ...this.best.parameters, mixing: new Float64Array(count ** 2) };
     const rival = await this.#improve({ ...this.best, parameters }, true, 1);
     const influence = Math.max(2, this.#influence(rival));
-    this.#consider(rival, (influence * (influence - 1)) / 2, PRICE.mixing);
+    await this.#consider(rival, (influence * (influence - 1)) / 2, PRICE.mixing);
   }
 
   /** The likeliest single width, from the best of a wide, a middling and a narrow start. */
@@ -216,8 +216,11 @@ class Learner {
   }
 
   /** Takes `rival` if it gains enough for the parameters that it adds. */
-  #consider(rival: Scored, parameters: number, price: number): boolean {
+  async #consider(rival: Scored, parameters: number, price: number): Promise<boolean> {
     if (!(rival.cost < this.best.cost - price * parameters)) return false;
+    // The likelihood also gains by tracking uneven noise, which does nothing for the predictions.
+    const [before, after] = [await this.#squaredMisses(this.best), await this.#squaredMisses(rival)];
+    if ((after.length / 2) * Math.log(sum(before) / sum(after)) < price * parameters) return false;
     this.best = rival;
     this.tuned += parameters * this.#arena.temperature;
     return true;
@@ -235,12 +238,16 @@ class Learner {
 
   /** A few mistaken labels carry all the evidence, so by chance a parameter gains (kurtosis − 1) / 2 times as much. */
   async #temper(process: Process): Promise<void> {
-    const { evidence } = this.#arena;
-    if (!evidence.discrete) return;
-    const { data, columns } = (await costOf(this.#arena, process)).residuals;
-    const squares = data.map((residual, at) => evidence.weights[Math.floor(at / columns)] * residual ** 2);
+    if (!this.#arena.evidence.discrete) return;
+    const squares = await this.#squaredMisses(process);
     const kurtosis = (squares.length * dot(squares, squares)) / sum(squares) ** 2;
     this.#arena.temperature = clamp((kurtosis - 1) / 2 || 1, 1, HOTTEST);
+  }
+
+  /** The weighted squares of the leave-one-out residuals. */
+  async #squaredMisses(process: Process): Promise<Float64Array> {
+    const { data, columns } = (await costOf(this.#arena, process)).residuals;
+    return data.map((residual, at) => this.#arena.evidence.weights[Math.floor(at / columns)] * residual ** 2);
   }
 
   /** Costs from before this are no longer comparable. */
