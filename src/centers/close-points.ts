@@ -1,5 +1,6 @@
+import { momentsOf } from '../design/moments.ts';
 import type { Job } from '../engine/job.ts';
-import { type Matrix, pickRows } from '../support/matrix.ts';
+import { type Matrix, pickRows, rowRange } from '../support/matrix.ts';
 import { median, range, sum } from '../support/vector.ts';
 import type { KdTree } from './kd-tree.ts';
 
@@ -28,10 +29,12 @@ export async function findCloseGroups(job: Job, tree: KdTree, values: Matrix): P
     const size = (of: number) => ends[of] - starts[of];
     const halves = children[node] ? [children[node], children[node] + 1] : [];
     pending.push(...halves.filter((half) => size(half) >= SPACING_POINTS));
-    const spacing = tree.diameter(node) * (4 / size(node)) ** (1 / points.columns);
-    for (const piece of halves.length > 0 ? halves.filter((half) => size(half) < SPACING_POINTS) : [node]) {
+    const pieces = halves.length > 0 ? halves.filter((half) => size(half) < SPACING_POINTS) : [node];
+    if (pieces.length === 0) continue;
+    const isSuspect = screen(tree, y, node);
+    for (const piece of pieces) {
       for (let row = starts[piece]; row < ends[piece]; row++) {
-        if (grouped[row] || !tree.hasNeighbor(row, (2 * spacing) / CLOSER.typical)) continue;
+        if (grouped[row] || !isSuspect(row)) continue;
         const group = steepGroup(tree, y, row);
         if (!group || group.some((member) => grouped[member])) continue;
         labels ??= Float64Array.from(range(points.rows));
@@ -44,6 +47,22 @@ export async function findCloseGroups(job: Job, tree: KdTree, values: Matrix): P
     await job.pause();
   }
   return labels;
+}
+
+/** A cheap test that nearly all points of a smooth surface fail: a close neighbor, at a slope that stands out. */
+function screen(tree: KdTree, y: Matrix, node: number): (row: number) => boolean {
+  const diameter = tree.diameter(node);
+  const spacing = diameter * (4 / (tree.ends[node] - tree.starts[node])) ** (1 / tree.points.columns);
+  const radius = (2 * spacing) / CLOSER.typical;
+  const { low, high } = momentsOf(rowRange(y, tree.starts[node], tree.ends[node]));
+  return (row) => {
+    const other = tree.neighborWithin(row, radius, tree.encloses(node, row, radius) ? node : 0);
+    for (let k = 0; other >= 0 && k < y.columns; k++) {
+      const rise = Math.abs(y.data[row * y.columns + k] - y.data[other * y.columns + k]);
+      if (rise * diameter > 2 * (high[k] - low[k]) * Math.sqrt(tree.squaredDistance(row, other))) return true;
+    }
+    return false;
+  };
 }
 
 function steepGroup(tree: KdTree, y: Matrix, row: number): number[] | undefined {

@@ -49,33 +49,34 @@ export class Cover {
     return { middle, half: half.map((side) => side * (1 + OVERLAP)) };
   }
 
-  /** Hands `visit` each cell that has a weight at some of the points, with their rows, which it must not keep. */
-  distribute({ data, rows: count, columns }: Matrix, visit: (cell: number, rows: Int32Array) => void): void {
+  /** The cells that have a weight, with neighbors near each other in the list. */
+  weighted(): number[] {
+    const cells = this.children[0] ? [0] : [];
+    for (const pending = [0]; pending.length > 0; ) {
+      const cell = pending.pop() as number;
+      if (this.children[cell]) pending.push(this.children[cell] + 1, this.children[cell]);
+      else cells.push(cell);
+    }
+    return cells;
+  }
+
+  /** Each cell that has a weight at some of the points, with their rows, which last until the next is asked for. */
+  *distribute(points: Matrix): Generator<{ cell: number; rows: Int32Array }> {
+    const { data, rows: count, columns } = points;
+    // One list a depth: those of a cell's forebears stay untouched until its last descendant is done.
     const lists = [new Int32Array(count)];
     for (let row = 0; row < count; row++) lists[0][row] = row;
-    const descend = (cell: number, depth: number, size: number): void => {
-      if (size === 0) return;
-      const rows = lists[depth];
+    for (const pending = [{ cell: 0, depth: 0, size: count, axis: -1 }]; pending.length > 0; ) {
+      const { cell, depth, size, axis } = pending.pop() as (typeof pending)[number];
+      if (!(lists[depth]?.length >= size)) lists[depth] = new Int32Array(size);
+      const found = cell ? keepNear(points, axis, this.cells[cell], lists[depth - 1], size, lists[depth]) : size;
+      if (found === 0) continue;
       const left = this.children[cell];
-      if (!left) {
-        visit(cell, rows.subarray(0, size));
-        return;
+      if (!left) yield { cell, rows: lists[depth].subarray(0, found) };
+      for (let child = left + 1; left && child >= left; child--) {
+        pending.push({ cell: child, depth: depth + 1, size: found, axis: this.#axes[cell] });
       }
-      if (!(lists[depth + 1]?.length >= size)) lists[depth + 1] = new Int32Array(size);
-      const kept = lists[depth + 1];
-      const axis = this.#axes[cell];
-      for (let child = left; child <= left + 1; child++) {
-        const middle = this.cells[child].middle[axis];
-        const reach = this.cells[child].half[axis] * (1 + OVERLAP);
-        let found = 0;
-        for (let i = 0; i < size; i++) {
-          kept[found] = rows[i];
-          found += +(Math.abs(data[rows[i] * columns + axis] - middle) < reach);
-        }
-        descend(child, depth + 1, found);
-      }
-    };
-    descend(0, 0, count);
+    }
     if (!this.children[0]) return;
     const { middle, half } = this.cells[0];
     let found = 0;
@@ -86,24 +87,44 @@ export class Cover {
       }
       if (outside) lists[0][found++] = row;
     }
-    if (found > 0) visit(0, lists[0].subarray(0, found));
+    if (found > 0) yield { cell: 0, rows: lists[0].subarray(0, found) };
   }
 
-  /** The cell's weight at each point. With `along`, its slope along that axis instead. */
-  weights(cell: number, { data, rows, columns }: Matrix, along = -1): Float64Array {
+  /** The cell's weight at the given rows. With `along`, its slope along that axis instead. */
+  weights(cell: number, { data, columns }: Matrix, rows: Int32Array, along = -1): Float64Array {
     const { middle, half } = this.cells[cell];
-    const weights = new Float64Array(rows);
+    const weights = new Float64Array(rows.length);
     if (!this.children[0] || half[along] === 0) return weights.fill(along < 0 ? 1 : 0);
     weights.fill(1);
     const [inner, outer] = cell === 0 ? [OUTSKIRTS, 1] : [1 - OVERLAP, 1 + OVERLAP];
     for (let a = 0; a < columns; a++) {
       const rate = 1 / ((outer - inner) * half[a]);
-      for (let i = 0; half[a] > 0 && i < rows; i++) {
-        const offset = data[i * columns + a] - middle[a];
+      for (let i = 0; half[a] > 0 && i < rows.length; i++) {
+        const offset = data[rows[i] * columns + a] - middle[a];
         const t = (outer * half[a] - Math.abs(offset)) * rate;
         weights[i] *= a === along ? -Math.sign(offset) * rate * riseSlope(t) : rise(t);
       }
     }
     return cell === 0 ? weights.map((inside) => (along < 0 ? 1 : 0) - inside) : weights;
   }
+}
+
+/** Copies to `kept` those of the first `size` rows that are under a cell's weight along one axis. Gives their count. */
+function keepNear(
+  { data, columns }: Matrix,
+  axis: number,
+  cell: Box,
+  rows: Int32Array,
+  size: number,
+  kept: Int32Array,
+): number {
+  const middle = cell.middle[axis];
+  const reach = cell.half[axis] * (1 + OVERLAP);
+  let found = 0;
+  for (let i = 0; i < size; i++) {
+    const row = rows[i];
+    kept[found] = row;
+    found += +(Math.abs(data[row * columns + axis] - middle) < reach);
+  }
+  return found;
 }

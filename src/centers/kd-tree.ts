@@ -130,15 +130,28 @@ export class KdTree {
     return square;
   }
 
-  /** Whether any other point is closer than `radius` to the one at `row`. */
-  hasNeighbor(row: number, radius: number, node = 0): boolean {
-    if (this.#squaredGap(row, node) >= radius * radius) return false;
+  /** Some other point of the node that is closer than `radius` to the one at `row`, or -1. */
+  neighborWithin(row: number, radius: number, node = 0): number {
+    if (this.#squaredGap(row, node) >= radius * radius) return -1;
     const left = this.children[node];
-    if (left) return this.hasNeighbor(row, radius, left) || this.hasNeighbor(row, radius, left + 1);
-    for (let other = this.starts[node]; other < this.ends[node]; other++) {
-      if (other !== row && this.squaredDistance(row, other) < radius * radius) return true;
+    if (left) {
+      const found = this.neighborWithin(row, radius, left);
+      return found < 0 ? this.neighborWithin(row, radius, left + 1) : found;
     }
-    return false;
+    for (let other = this.starts[node]; other < this.ends[node]; other++) {
+      if (other !== row && this.squaredDistance(row, other) < radius * radius) return other;
+    }
+    return -1;
+  }
+
+  /** Whether all that is within `radius` of the point at `row` lies inside the node's bounds. */
+  encloses(node: number, row: number, radius: number): boolean {
+    const { data, columns } = this.points;
+    for (let a = 0, at = 2 * node * columns; a < columns; a++, at += 2) {
+      const value = data[row * columns + a];
+      if (value - radius < this.bounds[at] || value + radius > this.bounds[at + 1]) return false;
+    }
+    return true;
   }
 
   /** The `count` points nearest to the one at `row`, itself included. */

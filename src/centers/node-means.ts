@@ -1,51 +1,27 @@
-import { type Rows, selectRows } from '../data/dataset.ts';
-import { type Matrix, pickRows, zeros } from '../support/matrix.ts';
+import type { Rows } from '../data/dataset.ts';
+import { type Matrix, stackRows, zeros } from '../support/matrix.ts';
 import type { KdTree } from './kd-tree.ts';
 
-type WeightedRows = Rows & { weights: Float64Array };
-
-/** Each node of a tree as one weighted row: the mean place and the mean value of its points. */
-export class NodeMeans {
-  /** The tree's points in their first order, with a weight each. */
-  readonly sites: WeightedRows;
-  readonly #means: WeightedRows;
-  readonly #members = new Map<number, number>();
-
-  constructor({ nodes, children, starts, ends, order }: KdTree, { x, y, weights }: Rows) {
-    this.sites = { x, y, weights: weights ?? new Float64Array(x.rows).fill(1) };
-    const means = { x: zeros(nodes, x.columns), y: zeros(nodes, y.columns), weights: new Float64Array(nodes) };
-    const absorb = (node: number, from: WeightedRows, row: number) => {
-      means.weights[node] += from.weights[row];
-      const share = from.weights[row] / means.weights[node];
-      moveToward(means.x, node, from.x, row, share);
-      moveToward(means.y, node, from.y, row, share);
-    };
-    for (let node = nodes - 1; node >= 0; node--) {
-      const left = children[node];
-      if (left) for (let child = left; child <= left + 1; child++) absorb(node, means, child);
-      else for (let row = starts[node]; row < ends[node]; row++) absorb(node, this.sites, order[row]);
-    }
-    this.#means = means;
+/** The rows of a tree's points, then one for each node: its points' mean place, mean value and total weight. */
+export function withNodeMeans({ nodes, children, starts, ends, order }: KdTree, sites: Rows): Rows {
+  const count = sites.x.rows;
+  const [x, y] = [sites.x, sites.y].map((matrix) => stackRows(matrix, zeros(nodes, matrix.columns)));
+  const weights = new Float64Array(count + nodes).fill(1, 0, count);
+  weights.set(sites.weights ?? []);
+  const absorb = (row: number, other: number) => {
+    weights[row] += weights[other];
+    moveToward(x, row, other, weights[other] / weights[row]);
+    moveToward(y, row, other, weights[other] / weights[row]);
+  };
+  for (let node = nodes - 1; node >= 0; node--) {
+    const left = children[node];
+    if (left) for (let child = left; child <= left + 1; child++) absorb(count + node, count + child);
+    else for (let row = starts[node]; row < ends[node]; row++) absorb(count + node, order[row]);
   }
-
-  rowsOf(nodes: number[]): Rows {
-    return selectRows(this.#means, nodes);
-  }
-
-  /** Numbers the nodes after the sites, in the order in which they are first asked for. */
-  memberFor(node: number): number {
-    if (!this.#members.has(node)) this.#members.set(node, this.sites.x.rows + this.#members.size);
-    return this.#members.get(node) as number;
-  }
-
-  /** Those of the nodes that have a number. */
-  places(): Matrix {
-    return pickRows(this.#means.x, [...this.#members.keys()]);
-  }
+  return { x, y, weights };
 }
 
-function moveToward({ data, columns }: Matrix, row: number, target: Matrix, targetRow: number, share: number): void {
-  for (let j = 0; j < columns; j++) {
-    data[row * columns + j] += share * (target.data[targetRow * columns + j] - data[row * columns + j]);
-  }
+function moveToward({ data, columns }: Matrix, row: number, target: number, share: number): void {
+  for (let j = 0; j < columns; j++)
+    data[row * columns + j] += share * (data[target * columns + j] - data[row * columns + j]);
 }

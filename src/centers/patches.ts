@@ -13,22 +13,22 @@ const PATCH_SIZES = [
 /** The root stands for all points, far from them. */
 const ROOT_NODES = 400;
 
-/** What a cell's surface is solved on. */
-export interface Neighborhood {
-  /** Rows of the tree's points, among them all that lie under the cell's weight. */
-  rows: number[];
-  /** Nodes of the tree that stand for the points further off, and are the larger the further. */
-  nodes: number[];
+export interface PatchView {
+  /** How far a cell sees, in multiples of its size. */
+  reach: number;
+  /** Whether a node of the tree is seen as its mean, which is numbered after the points, or as one of its points. */
+  averaged: boolean;
 }
 
 /** Lays cells over the points of a tree, each small enough to be solved quickly. */
 export class PatchLayout {
   readonly cover: Cover;
   readonly #tree: KdTree;
+  readonly #view: PatchView;
   readonly #sizes: (typeof PATCH_SIZES)[number];
 
-  static async build(job: Job, tree: KdTree): Promise<PatchLayout> {
-    const layout = new PatchLayout(tree);
+  static async build(job: Job, tree: KdTree, view: PatchView): Promise<PatchLayout> {
+    const layout = new PatchLayout(tree, view);
     const { cover } = layout;
     for (let cell = 0; cell < cover.cells.length; cell++) {
       const { inside } = layout.#sizes;
@@ -39,13 +39,14 @@ export class PatchLayout {
     return layout;
   }
 
-  private constructor(tree: KdTree) {
+  private constructor(tree: KdTree, view: PatchView) {
     const { bounds, points } = tree;
     const extents = range(points.columns).map((a) => bounds[2 * a + 1] - bounds[2 * a]);
     // Twice as wide as the points, so that the cells grow gradually into the root's own weight.
     const half = extents.map((extent) => extent && Math.max(...extents));
     this.cover = new Cover({ middle: extents.map((extent, a) => bounds[2 * a] + extent / 2), half });
     this.#tree = tree;
+    this.#view = view;
     this.#sizes = PATCH_SIZES[Math.min(half.filter(Boolean).length, PATCH_SIZES.length) - 1] ?? PATCH_SIZES[0];
   }
 
@@ -75,10 +76,11 @@ export class PatchLayout {
   }
 
   /**
-   * A leaf sees its own points, and ever coarser samples of the rest out to `reach` times its size. So a cell in a
-   * gap, or on one of several tracks, still knows what lies on all sides of it. `detail` multiplies the samples.
+   * What a cell's surface is solved on: every point under its weight, and ever coarser samples of the rest. So a
+   * cell in a gap, or on one of several tracks, still knows what lies on all sides of it.
    */
-  neighborhood(cell: number, reach: number, detail: number): Neighborhood {
+  members(cell: number): Int32Array {
+    const { reach, averaged } = this.#view;
     const tree = this.#tree;
     const support = this.cover.support(cell);
     const size = Math.max(...support.half);
@@ -94,7 +96,7 @@ export class PatchLayout {
         consider(left + 1);
       }
       for (let row = tree.starts[node]; !left && row < tree.ends[node]; row++) {
-        rows.push(row);
+        rows.push(tree.order[row]);
         beyond += +(isOuter || !contains(support, tree.points.data, row));
       }
     };
@@ -110,7 +112,7 @@ export class PatchLayout {
     consider(0);
     // A cell with few points of its own depends the more on those around it.
     const spare = Math.max(0, this.#sizes.inside / 3 - (rows.length - beyond));
-    const wanted = isOuter ? ROOT_NODES : detail * this.#sizes.beyond + 4 * spare;
+    const wanted = isOuter ? ROOT_NODES : (averaged ? 2 : 1) * this.#sizes.beyond + 4 * spare;
     while (nodes.length > 0 && beyond + nodes.length < wanted) {
       let most = 0;
       for (let i = 1; i < nodes.length; i++) if (urgencies[i] > urgencies[most]) most = i;
@@ -121,7 +123,10 @@ export class PatchLayout {
       urgencies.pop();
       open(node);
     }
-    return { rows, nodes };
+    for (const node of nodes) {
+      rows.push(averaged ? tree.points.rows + node : tree.order[(tree.starts[node] + tree.ends[node]) >> 1]);
+    }
+    return new Int32Array(rows);
   }
 }
 

@@ -38,5 +38,8 @@ export const VECTOR_COLUMNS = 128;
 /** The columns that one task of a batch of rotations carries in registers. */
 export const ROTATE_COLUMNS = 16;
 
+/** The tasks into which a batch of small splines is split. Each has matrices of its own. */
+export const SPLINE_TASKS = 16;
+
 /** Moving one number takes as long as about this many floating-point operations. */
 export const MOVE_COST = 8;

@@ -49,7 +49,7 @@ export function solveDense(study: Study, plan: SplinePlan): Promise<Solved> {
       residuals: pickRows(interpolant.residuals, positions),
       leftOut: await leftOutErrors(interpolant, tested),
       effectiveDof: await interpolant.effectiveDof(),
-      uncertainty: isDefiniteSystem(structure, spline.degree)
+      uncertainty: isDefiniteSystem(spline)
         ? await interpolantUncertainty(job, structure, interpolant, tested, spline.smoothing)
         : await standInUncertainty(study, plan, structure, interpolant, shuffled, tested),
     };

@@ -126,8 +126,9 @@ export class Model {
       const inputs = isTableSource(x) ? encodeSource(encoding, x, checked) : [encodeInput(encoding, x, checked)];
       for await (const input of inputs) {
         const means = new Float64Array(input.x.rows * this.outputs);
-        for (const [row, slab] of slabsOf(input, size)) {
-          this.#response.means(predict(slab.x, slab.offset), means.subarray(row * this.outputs));
+        for (const [row, slab] of slabsOf(input, surface.batchRows ?? size)) {
+          const eta = (await surface.predictBatch?.(job, slab.x, slab.offset)) ?? predict(slab.x, slab.offset);
+          this.#response.means(eta, means.subarray(row * this.outputs));
           if (!isTableSource(x)) job.advance(row / input.x.rows);
           await job.pause();
         }

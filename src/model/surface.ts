@@ -1,6 +1,7 @@
 import { Features, featureCount, type Structure } from '../design/basis.ts';
 import { predictorSlopes } from '../design/slopes.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
 import type { Patchwork } from '../solve/patchwork.ts';
 import type { Matrix } from '../support/matrix.ts';
 
@@ -17,6 +18,8 @@ export interface Surface {
   readonly batchRows?: number;
   /** The function holds engine memory until the caller releases it. */
   predictor(engine: Engine): (x: Matrix, offset?: Float64Array) => Matrix;
+  /** The predictors of as many as `batchRows` rows, with pauses. */
+  predictBatch?(job: Job, x: Matrix, offset?: Float64Array): Promise<Matrix>;
   /** ∂η/∂x, with one row for each row and output. */
   slopes(engine: Engine, x: Matrix): Matrix;
 }

@@ -13,6 +13,7 @@ import { dot, largest, plusScaled } from '../support/vector.ts';
 import { DualSolver } from './dual.ts';
 import { fillKernelMatrix, type RadialStructure, sideCondition } from './kernel-matrix.ts';
 import type { Solution } from './problem.ts';
+import type { Spline } from './spline.ts';
 
 /** The eigenvalue route takes about half a minute here. */
 const MOST_INDEFINITE_POINTS = 4000;
@@ -23,8 +24,12 @@ export interface Interpolant extends Pick<Solution, 'coefficients' | 'method' | 
   residuals: Matrix;
 }
 
-export function isDefiniteSystem({ radial }: RadialStructure, degree: number): boolean {
-  const { kernel, manhattan, space } = radial;
+export function isDefiniteSystem({
+  kernel,
+  manhattan,
+  space,
+  degree,
+}: Pick<Spline, 'kernel' | 'manhattan' | 'space' | 'degree'>): boolean {
   return degree >= (KERNELS[kernel].leastDegree ?? -1) && isDefinite(kernel, manhattan, dimensionsOf(space));
 }
 
@@ -35,7 +40,8 @@ export async function solveInterpolant(
   sites: Rows,
   { degree, smoothing }: { degree: number; smoothing: number },
 ): Promise<Interpolant> {
-  if (isDefiniteSystem(structure, degree)) return (await DualSolver.create(job, structure, sites)).fit(smoothing);
+  if (isDefiniteSystem({ ...structure.radial, degree }))
+    return (await DualSolver.create(job, structure, sites)).fit(smoothing);
   if (sites.x.rows <= MOST_INDEFINITE_POINTS) return solveIndefinite(job, structure, sites, smoothing);
   throw new RbfitError(
     'too-large',

@@ -26,7 +26,7 @@ test('searches agree with brute force, among repeats and wildly uneven points', 
         .map((point) => Math.hypot(...point.map((value, j) => value - from[j])))
         .sort((a, b) => a - b);
       expectClose(tree.nearest(row, 7).distances, distances.slice(0, 7), 1e-14);
-      expect(tree.hasNeighbor(row, 1.2345)).toBe(distances[1] < 1.2345);
+      expect(tree.neighborWithin(row, 1.2345) >= 0).toBe(distances[1] < 1.2345);
     }),
     { seed: 1 },
   ));

@@ -5,6 +5,7 @@ import { expTable } from './elementary.ts';
 import { ENTRY_ROUTINES } from './entries.ts';
 import { PRODUCT_ROUTINES } from './product.ts';
 import { SPECTRAL_ROUTINES } from './spectral.ts';
+import { SPLINE_ROUTINES } from './splines.ts';
 import { TRIANGLE_ROUTINES } from './triangle.ts';
 import { VECTOR_ROUTINES } from './vector.ts';
 
@@ -15,6 +16,7 @@ const ROUTINES: Routine[] = [
   ...TRIANGLE_ROUTINES,
   ...SPECTRAL_ROUTINES,
   ...BASIS_ROUTINES,
+  ...SPLINE_ROUTINES,
 ];
 export const OPERATIONS = ROUTINES.filter(({ parallel }) => parallel);
 
