@@ -1,7 +1,7 @@
 import { cpus } from 'node:os';
 
 /** A seeded stream of uniform numbers (mulberry32's recurrence). */
-function uniformStream(seed) {
+export function uniformStream(seed) {
   let state = seed;
   return () => {
     state = (state + 0x6d2b79f5) | 0;

@@ -96,7 +96,7 @@ export class PatchLayout {
         consider(left + 1);
       }
       for (let row = tree.starts[node]; !left && row < tree.ends[node]; row++) {
-        rows.push(tree.order[row]);
+        rows.push(row);
         beyond += +(isOuter || !contains(support, tree.points.data, row));
       }
     };
@@ -124,7 +124,7 @@ export class PatchLayout {
       open(node);
     }
     for (const node of nodes) {
-      rows.push(averaged ? tree.points.rows + node : tree.order[(tree.starts[node] + tree.ends[node]) >> 1]);
+      rows.push(averaged ? tree.points.rows + node : (tree.starts[node] + tree.ends[node]) >> 1);
     }
     return new Int32Array(rows);
   }

@@ -17,7 +17,8 @@ export const ARGUMENTS = 200;
 export const FAILURE_TEXT = 512;
 export const FAILURE_LENGTH = 256;
 export const EXP_TABLE = 1024;
-export const HEAP_START = 4096;
+export const LOG_TABLE = 3072;
+export const HEAP_START = 8192;
 
 /** Each thread's private bytes. */
 export const SCRATCH_BYTES = 32768;

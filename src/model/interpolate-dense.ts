@@ -6,7 +6,7 @@ import type { RadialStructure } from '../solve/kernel-matrix.ts';
 import { splineStructure } from '../solve/spline.ts';
 import { type Matrix, pickRows, transpose } from '../support/matrix.ts';
 import { drawIndices, randomStream } from '../support/random.ts';
-import { range } from '../support/vector.ts';
+import { positionsIn, range } from '../support/vector.ts';
 import type { Study } from '../tune/study.ts';
 import type { SplinePlan } from './interpolate-plan.ts';
 import { globalSurface, type Surface } from './surface.ts';
@@ -35,8 +35,7 @@ export function solveDense(study: Study, plan: SplinePlan): Promise<Solved> {
   const sampled = count > LEFT_OUT.all && spline.smoothing === 0;
   // The last points of a factor are cheap to leave out, and shuffling makes them a fair sample.
   const order = sampled ? drawIndices(count, count, randomStream(seed, 'left out')) : range(count);
-  const positions = new Int32Array(count);
-  for (const [position, site] of order.entries()) positions[site] = position;
+  const positions = positionsIn(order);
   const shuffled = selectRows(sites, order);
   const tested = sliceRows(shuffled, sampled ? count - LEFT_OUT.sample : 0, count);
   const structure = splineStructure(spline, polynomial, pickRows(shuffled.x, positions));

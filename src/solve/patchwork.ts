@@ -4,15 +4,14 @@ import type { KdTree } from '../centers/kd-tree.ts';
 import { withNodeMeans } from '../centers/node-means.ts';
 import { PatchLayout } from '../centers/patches.ts';
 import { type Rows, selectRows } from '../data/dataset.ts';
-import { embed, flatChart } from '../design/chart.ts';
+import { flatChart } from '../design/chart.ts';
 import { momentsOf } from '../design/moments.ts';
 import { type Polynomial, polynomialOf } from '../design/polynomial.ts';
-import { placeIn } from '../design/space.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { KERNELS } from '../formulas/kernels.ts';
-import { type Matrix, rowRange } from '../support/matrix.ts';
+import { type Matrix, pickRows, rowRange } from '../support/matrix.ts';
 import { scramble } from '../support/random.ts';
-import { range } from '../support/vector.ts';
+import { positionsIn, range } from '../support/vector.ts';
 import { isDefiniteSystem, leftOutErrors, solveInterpolant } from './interpolant.ts';
 import type { RadialStructure } from './kernel-matrix.ts';
 import { solveQuickly } from './quick-patches.ts';
@@ -61,7 +60,9 @@ export function patchStructure({ spline, terms, cover }: Patchwork, cell: number
 
 export async function solvePatchwork(job: Job, spline: Spline, sites: Rows, tree: KdTree) {
   const { rows: count, columns: outputs } = sites.y;
-  const placed = { ...sites, x: placeIn(spline.space, embed(spline.chart, sites.x)) };
+  // In the tree's order, each patch's points lie close together in memory.
+  const ordered = selectRows(sites, tree.order);
+  const placed = { ...ordered, x: tree.points };
   // Smoothing weighs all the points that a node stands for, where interpolation can take any one of them.
   const pool = spline.smoothing > 0 ? withNodeMeans(tree, placed) : placed;
   const layout = await PatchLayout.build(job, tree, {
@@ -76,7 +77,7 @@ export async function solvePatchwork(job: Job, spline: Spline, sites: Rows, tree
     spline,
     terms,
     cover,
-    sites: { ...sites.x, data: sites.x.data.slice() },
+    sites: ordered.x,
     places: pool.x,
     patches,
   };
@@ -116,7 +117,7 @@ export async function solvePatchwork(job: Job, spline: Spline, sites: Rows, tree
   }
   return {
     patchwork,
-    residuals: rowRange(residuals.finish(), 0, count),
+    residuals: pickRows(residuals.finish(), positionsIn(tree.order)),
     leftOut: { data: Float64Array.from(leftOut), rows: leftOut.length / outputs, columns: outputs },
   };
 }

@@ -48,3 +48,10 @@ export function extentOf(...lists: ArrayLike<number>[]): [number, number] {
   }
   return [low, high];
 }
+
+/** Where each index stands in a permutation. */
+export function positionsIn(order: ArrayLike<number>): Int32Array {
+  const positions = new Int32Array(order.length);
+  for (let i = 0; i < order.length; i++) positions[order[i]] = i;
+  return positions;
+}

@@ -71,6 +71,7 @@ test('log is within 2 ulp over its whole range, subnormal numbers included', () 
   const makers = [
     () => 2 ** (2097 * uniform() - 1074),
     () => 0.5 + 1.5 * uniform(),
+    () => 1 + 0.03 * (uniform() - 0.5),
     () => 1 + 1e-6 * (uniform() - 0.5),
   ];
   const inputs = [Number.MIN_VALUE, Number.MAX_VALUE, ...makers.flatMap((make) => range(2000).map(make))];

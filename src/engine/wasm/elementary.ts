@@ -1,5 +1,5 @@
 import type { Arithmetic } from '../../formulas/arithmetic.ts';
-import { EXP_TABLE } from '../layout.ts';
+import { EXP_TABLE, LOG_TABLE } from '../layout.ts';
 import { add, type Body, type Code, multiply, op, range, subtract } from './code.ts';
 
 const TABLE_BITS = 8;
@@ -28,15 +28,19 @@ export function expTable(): BigUint64Array {
   });
 }
 
+/** The table's entries at the lowest byte of each of a pair. */
+function lookUp(table: number, indices: Code): Code {
+  const entry = (byte: number) => op('i32.shl', op(`i8x16.extract_lane_u ${byte}`, indices), 3);
+  return op(`v128.load64_lane offset=${table} 1`, entry(8), op(`v128.load64_zero offset=${table}`, entry(0)));
+}
+
 /** e^(sign · x) · 2^(HEADROOM + shift), where `shift` is a pair of exponent fields. */
 function scaledExp(f: Body, x: Code, sign: 1 | -1, shift?: Code): Code {
   const rounded = f.let('v128', f.multiplyAdd(x, f.constant((sign * TABLE_SIZE) / Math.LN2), f.constant(ROUNDER)));
   const steps = f.let('v128', subtract(rounded, f.constant(ROUNDER)));
   const coarse = f.multiplyAdd(steps, f.constant((-sign * LN2_HIGH) / TABLE_SIZE), x);
   const rest = f.let('v128', f.multiplyAdd(steps, f.constant((-sign * LN2_LOW) / TABLE_SIZE), coarse));
-  const entry = (byte: number) => op('i32.shl', op(`i8x16.extract_lane_u ${byte}`, rounded), 3);
-  const first = op(`v128.load64_zero offset=${EXP_TABLE}`, entry(0));
-  const entries = op(`v128.load64_lane offset=${EXP_TABLE} 1`, entry(8), first);
+  const entries = lookUp(EXP_TABLE, rounded);
   const bits = op('i64x2.add', entries, op('i64x2.shl', rounded, 52 - TABLE_BITS));
   const power = f.let('v128', shift ? op('i64x2.add', bits, shift) : bits);
   const series = [sign / 6, 1 / 2, sign].reduce(
@@ -59,30 +63,41 @@ export function exp(f: Body, x: Code): Code {
   return multiply(scaledExp(f, bounded, 1, shift), op('i64x2.sub', f.constant(2 ** -HEADROOM), shift));
 }
 
-/** ln(x · 2^-shift) for a normal x, from x = 2^k (1 + u) and ln(1 + u) = 2 atanh(u / (2 + u)). */
+/** The bits of one step in the table of logarithms. */
+const LOG_STEP = 1n << BigInt(52 - TABLE_BITS);
+/** Mantissas from this step on count as halves, so that the logarithm of a number near 1 has no large parts. */
+const FIRST_HALVED = 106;
+
+/** ln c for each mantissa c of 8 bits. */
+export function logTable(): BigUint64Array {
+  return BigUint64Array.from(range(TABLE_SIZE), (j) =>
+    bitsOf(Math.log((1 + j / TABLE_SIZE) / (j < FIRST_HALVED ? 1 : 2))),
+  );
+}
+
+/** ln(x · 2^-shift) for a normal x below 2^1023, from x = 2^k c (1 + u) with c from the table. */
 function normalLog(f: Body, x: Code, shift?: Code): Code {
-  const centered = f.let('v128', op('i64x2.add', x, f.constant(bitsOf(1) - bitsOf(Math.SQRT1_2))));
+  const rounded = f.let('v128', op('v128.and', op('i64x2.add', x, f.constant(LOG_STEP / 2n)), f.constant(-LOG_STEP)));
+  const u = f.let('v128', op('f64x2.div', subtract(x, rounded), rounded));
+  const centered = op('i64x2.add', rounded, f.constant(BigInt(TABLE_SIZE - FIRST_HALVED) * LOG_STEP));
   const field = op('v128.or', op('i64x2.shr_u', centered, 52), f.constant(2 ** 52));
   const exponent = subtract(field, f.constant(2 ** 52 + 1023));
-  const k = f.let('v128', shift ? subtract(exponent, shift) : exponent);
-  const mantissa = op('i64x2.add', op('v128.and', centered, f.constant(2n ** 52n - 1n)), f.constant(Math.SQRT1_2));
-  const u = f.let('v128', subtract(mantissa, f.constant(1)));
-  const s = f.let('v128', op('f64x2.div', u, add(u, f.constant(2))));
-  const square = f.let('v128', multiply(s, s));
-  const fourth = f.let('v128', multiply(square, square));
-  // Two interleaved halves of the series shorten the chain of dependent steps.
-  const half = (odds: number[]) =>
-    odds.map((odd) => f.constant(2 / odd)).reduce((sum, term) => f.multiplyAdd(sum, fourth, term));
-  const series = f.multiplyAdd(half([21, 17, 13, 9, 5]), square, half([19, 15, 11, 7, 3]));
-  const correction = multiply(s, subtract(multiply(series, square), u));
-  return f.multiplyAdd(k, f.constant(LN2_HIGH), add(f.multiplyAdd(k, f.constant(LN2_LOW), correction), u));
+  const k = shift ? subtract(exponent, shift) : exponent;
+  const entries = lookUp(LOG_TABLE, f.let('v128', op('i64x2.shr_u', rounded, 52 - TABLE_BITS)));
+  const square = f.let('v128', multiply(u, u));
+  // Short chains of dependent steps let the processor overlap several logarithms.
+  const line = (constant: number, slope: number) => f.multiplyAdd(u, f.constant(slope), f.constant(constant));
+  const tail = f.multiplyAdd(square, f.constant(-1 / 6), line(-1 / 4, 1 / 5));
+  const series = f.multiplyAdd(f.multiplyAdd(tail, square, line(-1 / 2, 1 / 3)), square, u);
+  return f.multiplyAdd(k, f.constant(Math.LN2), add(entries, series));
 }
 
 /** ln x for any finite x > 0. */
 export function log(f: Body, x: Code): Code {
-  const subnormal = f.let('v128', op('f64x2.lt', x, f.constant(2 ** -1022)));
-  const lifted = op('v128.bitselect', multiply(x, f.constant(2 ** HEADROOM)), x, subnormal);
-  return normalLog(f, lifted, op('v128.and', subnormal, f.constant(HEADROOM)));
+  const small = f.let('v128', op('f64x2.lt', x, f.constant(1)));
+  const either = (below: number, above: number) => op('v128.bitselect', f.constant(below), f.constant(above), small);
+  const moved = f.let('v128', multiply(x, either(2 ** HEADROOM, 2 ** -HEADROOM)));
+  return normalLog(f, moved, either(HEADROOM, -HEADROOM));
 }
 
 /** Prints a formula as instructions on pairs. */

@@ -1,7 +1,7 @@
-import { ARGUMENTS, CONTROL, EXP_TABLE, MOST_PAGES } from '../layout.ts';
+import { ARGUMENTS, CONTROL, EXP_TABLE, LOG_TABLE, MOST_PAGES } from '../layout.ts';
 import { BASIS_ROUTINES, FORMULA_TYPE, FORMULAS } from './basis.ts';
 import { equal, ints, invoke, less, load, minus, op, type Routine, routine } from './code.ts';
-import { expTable } from './elementary.ts';
+import { expTable, logTable } from './elementary.ts';
 import { ENTRY_ROUTINES } from './entries.ts';
 import { PRODUCT_ROUTINES } from './product.ts';
 import { SPECTRAL_ROUTINES } from './spectral.ts';
@@ -74,12 +74,16 @@ const serve = routine('serve', ints('helper', 'scratch'), (f, { helper, scratch 
 
 /** The whole module as text, with or without fused multiply-add. */
 export function printModule(fused: boolean): string {
-  const table = [...new Uint8Array(expTable().buffer)].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`);
+  const table = (address: number, { buffer }: BigUint64Array) => {
+    const bytes = [...new Uint8Array(buffer)].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`);
+    return `(data (i32.const ${address}) "${bytes.join('')}")`;
+  };
   return `(module
     ${FORMULA_TYPE}
     (import "engine" "memory" (memory 1 ${MOST_PAGES} shared))
     (table ${FORMULAS.length} funcref)
     (elem (i32.const 0) ${FORMULAS.map(({ name }) => `$${name}`).join(' ')})
-    (data (i32.const ${EXP_TABLE}) "${table.join('')}")
+    ${table(EXP_TABLE, expTable())}
+    ${table(LOG_TABLE, logTable())}
     ${[...ROUTINES, execute, runAlone, drain, serve].map((each) => each.print(fused)).join('\n')})`;
 }
