@@ -17,7 +17,6 @@ function heldOutError(fitted) {
   return Math.sqrt(squares.reduce((total, square) => total + square) / squares.length).toFixed(2);
 }
 
-const { rows, kernel, centers } = model.summary;
-console.log(`${target} of ${rows} cars: ${kernel} kernel, ${centers} centers`);
+console.log(String(model));
 console.log(`\nHeld-out RMSE on ${heldOut.length} other cars: ${heldOutError(model)} miles per gallon`);
 console.log(`A linear model has ${heldOutError(line)}.`);
