@@ -16,8 +16,8 @@ const MOST_REFINED = 2000;
 /** Greedy selection with no count starts from the kernel, width and λ that suit this many k-means centers. */
 const PILOT_CENTERS = 128;
 
-/** A refined center has a coefficient, a width and one number a column. Each of those gets several rows. */
-const countToRefine = ({ data, chart }: Study) => clamp(Math.round(data.count / (6 * (chart.columns + 2))), 6, 128);
+/** A refined center has a coefficient, a width and one number a column. Each of those gets two rows. */
+const countToRefine = ({ data, chart }: Study) => clamp(Math.round(data.count / (2 * (chart.columns + 2))), 6, 128);
 
 /** The search, followed by the ways to place centers that look at the targets. */
 export async function searchAndPlace(study: Study, request: Request): Promise<Outcome> {

@@ -44,18 +44,20 @@ const spikes = ([a, b]) =>
 const noisy = (row) => spikes(row) + 0.05 * normal();
 const [y, newY] = [x.map(noisy), newX.map(noisy)];
 const greedy = (count) => ({ method: 'greedy', count });
+/** The spikes are round in these units, and would not be in a learned space. */
+const scale = 'none';
 
 test('beats k-means with few centers, all of them rows, and can be repeated', async () => {
-  const model = await fit(x, y, { centers: greedy(10) });
+  const model = await fit(x, y, { centers: greedy(10), scale });
   const error = rmse(model.predict(newX), newY);
-  expect(error).toBeLessThan(rmse((await fit(x, y, { centers: 10 })).predict(newX), newY) / 2);
+  expect(error).toBeLessThan(rmse((await fit(x, y, { centers: 10, scale })).predict(newX), newY) / 2);
   expect(model.centers.rows).toBe(10);
   for (const center of model.summary.options.centers) expect(x).toContainEqual(center);
   expect((await fit(x, y, model.summary.options)).predict(newX)).toEqual(model.predict(newX));
 });
 
 test('takes few centers when few made the data, and keeps what was given', async () => {
-  const given = { kernel: 'gaussian', scale: 'none', width: 0.25, lambda: 1e-3 };
+  const given = { kernel: 'gaussian', scale, width: 0.25, lambda: 1e-3 };
   const model = await fit(x, y, { centers: greedy(), ...given });
   expect(model.centers.rows).toBeLessThan(13);
   expect(rmse(model.predict(newX), newY)).toBeLessThan(0.06);
@@ -72,7 +74,7 @@ test('serves labels', async () => {
   const label = (row) => ['low', 'middle', 'high'][Math.min(2, Math.floor(spikes(row) + 0.6 + 0.2 * uniform()))];
   const [labels, truth] = [x.map(label), newX.map(label)];
   const misses = async (centers) =>
-    (await fit(x, labels, { centers })).classify(newX).filter((guess, i) => guess !== truth[i]).length;
+    (await fit(x, labels, { centers, scale })).classify(newX).filter((guess, i) => guess !== truth[i]).length;
   expect(await misses(greedy(8))).toBeLessThan(await misses(8));
 });
 

@@ -104,6 +104,9 @@ const peaks = ([a, b]) =>
     ),
   );
 
+/** The peaks are round in these units, and would not be in a learned space. */
+const scale = 'none';
+
 function sample(seed, rows, noise = 0.05) {
   const { points, normal } = draws(seed);
   const x = points(rows, 2);
@@ -116,7 +119,7 @@ describe('refine', () => {
 
   test('finds the centers and widths that made the data', async () => {
     const centers = PEAKS.map(({ center }) => center.map((value) => value + 0.15));
-    const model = await fit(...sample(4, 300, 0), { centers, scale: 'none', width: 0.4, lambda: 0, refine: true });
+    const model = await fit(...sample(4, 300, 0), { centers, scale, width: 0.4, lambda: 0, refine: true });
     expectClose(
       model.centers.data,
       PEAKS.map(({ center }) => center),
@@ -131,7 +134,7 @@ describe('refine', () => {
   });
 
   test('reaches the noise with few centers, says so, and can be repeated and saved', async () => {
-    const model = await fit(x, y, { centers: 8, refine: true });
+    const model = await fit(x, y, { centers: 8, scale, refine: true });
     const error = rmse(model.predict(newX), newY);
     expect(error).toBeLessThan(0.06);
     expect(Math.abs(model.summary.expectedError.model / error - 1)).toBeLessThan(0.15);
@@ -154,13 +157,15 @@ describe('refine', () => {
     { centers: { method: 'greedy', count: 6 }, degree: 1 },
     { centers: { method: 'random', count: 6 }, intercept: false },
     { periodic: { 0: 2 } },
+    { scale: 'learned' },
   ])('lowers the validation error with %j, and keeps what was given', async (given) => {
-    const options = { centers: 6, validation: { x: newX, y: newY }, ...given };
+    const options = { centers: 6, scale, validation: { x: newX, y: newY }, ...given };
     const [plain, refined] = await Promise.all([false, true].map((refine) => fit(x, y, { ...options, refine })));
     expect(rmse(refined.predict(newX), newY)).toBeLessThan(rmse(plain.predict(newX), newY));
     expect(refined.centers.rows).toBe(6);
-    const { centers: _, ...kept } = given;
+    const { centers: _, scale: __, ...kept } = given;
     expect(refined.summary.options).toMatchObject(kept);
+    expect((await fit(x, y, refined.summary.options)).predict(newX)).toEqual(refined.predict(newX));
   });
 
   test('serves counts with an exposure', async () => {
@@ -169,7 +174,7 @@ describe('refine', () => {
     const counts = x.map((row, i) => poisson(exposure[i] * Math.exp(peaks(row))));
     const errors = [];
     for (const refine of [false, true]) {
-      const model = await fit(x, counts, { centers: 6, exposure, refine });
+      const model = await fit(x, counts, { centers: 6, scale, exposure, refine });
       errors.push(rmse(model.predict(newX, { exposure: 1 }).map(Math.log), newX.map(peaks)));
     }
     expect(errors[1]).toBeLessThan(errors[0] / 2);
@@ -186,7 +191,7 @@ describe('refine', () => {
   });
 
   test('chooses a count, starts from every row, and copes with very few', async () => {
-    expect(rmse((await fit(x, y, { refine: true })).predict(newX), newY)).toBeLessThan(0.07);
+    expect(rmse((await fit(x, y, { scale, refine: true })).predict(newX), newY)).toBeLessThan(0.07);
     expect((await fit(x.slice(0, 30), y.slice(0, 30), { centers: 'all', refine: true })).centers.rows).toBe(30);
     const few = await fit(x.slice(0, 4), y.slice(0, 4), { refine: true });
     expect(few.summary.warnings).toEqual([expect.stringMatching(/at least 10/)]);
@@ -207,7 +212,7 @@ test('given widths are used exactly, and λ is chosen for them', async () => {
   const widths = PEAKS.map(({ width }) => width);
   const model = await fit(x, y, {
     kernel: 'gaussian',
-    scale: 'none',
+    scale,
     centers: PEAKS.map(({ center }) => center),
     widths,
   });
