@@ -7,7 +7,7 @@ import { prepareTraining } from '../design/training.ts';
 import type { Job } from '../engine/job.ts';
 import { withJob } from '../engine/start.ts';
 import { createResponse } from '../formulas/response.ts';
-import { largest, sum } from '../support/vector.ts';
+import { sum } from '../support/vector.ts';
 import { constantColumns } from '../tune/space.ts';
 import { openStudy } from '../tune/study.ts';
 import { checkOptions } from './check-options.ts';
@@ -81,7 +81,7 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
   const statistics = await statisticsOf(study, problem, solution);
   const { effectiveDof, dispersions, residualDof, aic, leftOut } = statistics;
   const { basis = 'rbf' } = options;
-  const roots = lambda === 0 && method !== 'conjugate-gradient' ? await solution.covarianceRoots?.() : undefined;
+  const roots = lambda === 0 ? await solution.covarianceRoots?.() : undefined;
   const uncertainty = await estimateUncertainty(study.job, {
     ...{ structure, response, penalty, lambda, solution, roots, leftOut, dispersions, residualDof },
     count: study.data.count,
@@ -138,22 +138,19 @@ export function repeatable<Options extends object>(options: Options): Options {
   return Object.fromEntries(kept.map(([name, value]) => [name, copy(value)])) as Options;
 }
 
-/** A deviance below this share of the null deviance means that every label is predicted with certainty. */
-const SEPARATED = 1e-9;
-
 function warningsOf({ study, problem, solution }: Fitted, lambda: number): string[] {
   const { structure, response } = problem;
-  const { rank, converged, deviance, coefficients, method } = solution;
+  const { rank, converged, unbounded, method } = solution;
   const warnings: string[] = [];
   const constant = constantColumns(study);
   if (constant.length > 0) warnings.push(`Constant, and so of no use to the fit: ${showList(constant)}.`);
   const count = featureCount(structure);
-  const labelled = response.predictiveQuantile === undefined;
-  const diverged =
-    deviance < SEPARATED * study.nullDeviance ||
-    ((!converged || method !== 'cholesky') && largest(coefficients.data) > 15);
-  if (labelled && lambda === 0 && diverged) {
-    warnings.push('The classes separate perfectly, so the coefficients grow without bound. Give a positive lambda.');
+  if (unbounded) {
+    const cause = response.predictiveQuantile
+      ? 'Some rows are fitted best by a mean at the very edge of its range, as when a group has only zeros'
+      : 'The classes separate perfectly, in some or all of the rows';
+    const advice = lambda === 0 ? 'Give a positive lambda' : 'Check the targets, or lower degree';
+    warnings.push(`${cause}, so coefficients grow without bound. ${advice}.`);
   } else if (!converged) warnings.push('The fit did not converge. A larger lambda or another link may help.');
   if (lambda === 0 && method === 'svd' && rank !== undefined && rank < count && problem.penalty === 'ridge') {
     warnings.push(`The rank is ${rank} of ${count}, so this is the solution of least norm.`);

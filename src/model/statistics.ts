@@ -70,14 +70,16 @@ export function significance(
 ) {
   const { dispersions, residualDof } = statistics;
   const values = toRawCoefficients(structure.polynomial, coefficients).data;
-  const variances = roots.map((root) => {
-    const { data, columns } = toRawCoefficients(structure.polynomial, root);
-    const totals = new Float64Array(columns);
-    for (let at = 0; at < data.length; at++) totals[at % columns] += data[at] ** 2;
-    return totals;
+  const count = coefficients.columns;
+  const variances = roots.flatMap((root) => {
+    const pieces = { data: root.data, rows: root.data.length / count, columns: count };
+    const { data } = toRawCoefficients(structure.polynomial, pieces);
+    const totals = new Float64Array(root.columns);
+    for (let at = 0; at < data.length; at++) totals[at % root.columns] += data[at] ** 2;
+    return Array.from(totals);
   });
-  const standardErrors = range(coefficients.rows).flatMap((k) =>
-    Array.from(variances[k % roots.length], (variance) => Math.sqrt(variance * dispersions[k % dispersions.length])),
+  const standardErrors = range(values.length).map((at) =>
+    Math.sqrt(variances[at % variances.length] * dispersions[Math.floor(at / count) % dispersions.length]),
   );
   const freedom = FAMILIES[response.spec.family].estimatesDispersion ? residualDof : Infinity;
   if (!standardErrors.every(Number.isFinite)) return {};

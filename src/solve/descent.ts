@@ -29,21 +29,32 @@ export interface Landscape {
   /** Stop when a step would gain less than this share of the objective. With 0, stop when the coefficients settle. */
   tolerance: number;
   mostSteps: number;
+  /** The size of the objective for a poor fit. With 0, it is known to have a minimum. */
+  magnitude: number;
+}
+
+export interface Outcome {
+  point: Point;
+  converged: boolean;
+  unbounded?: boolean;
 }
 
 const SETTLED = 1e-10;
 /** Changes of the objective below this share are rounding. */
 const ROUNDING = 1e-13;
 const MOST_HALVINGS = 40;
+/** Long steps that gain less than this share of the objective's magnitude lead to no minimum. */
+const SPENT = 1e-13;
 
 /**
  * The one fitting loop. With fresh curvature a step is reweighted least squares. With stale or sampled curvature it is
  * a quasi-Newton step, and on a quadratic, where the line search is exact, that is preconditioned conjugate gradients.
  */
-export async function descend(landscape: Landscape, start: Point): Promise<{ point: Point; converged: boolean }> {
+export async function descend(landscape: Landscape, start: Point): Promise<Outcome> {
   const history = new StepHistory(40);
   let point = start;
   let [promise, contraction] = [Infinity, Infinity];
+  let previous: Float64Array | undefined;
   for (let step = 0; step < landscape.mostSteps; step++) {
     const target = await landscape.review(point, { step, promise, contraction });
     if (target) history.clear();
@@ -57,6 +68,10 @@ export async function descend(landscape: Landscape, start: Point): Promise<{ poi
     if (largest(direction) <= SETTLED * largest(point.coefficients)) {
       return { point: { ...point, coefficients: plusScaled(point.coefficients, 1, direction) }, converged: true };
     }
+    if (previous && gain < SPENT * landscape.magnitude && marchesOn(previous, direction, point.coefficients)) {
+      return { point, converged: false, unbounded: true };
+    }
+    previous = direction;
     const atFloor = share < ROUNDING ** 1.3 && contraction > 0.9;
     if (share <= landscape.tolerance || atFloor) return { point, converged: true };
 
@@ -66,6 +81,13 @@ export async function descend(landscape: Landscape, start: Point): Promise<{ poi
     point = next;
   }
   return { point, converged: false };
+}
+
+/** Whether a step is long, and goes on as far as the one before and the same way. Near a minimum, steps shrink. */
+function marchesOn(previous: Float64Array, step: Float64Array, coefficients: Float64Array): boolean {
+  const [before, now] = [dot(previous, previous), dot(step, step)];
+  const aligned = dot(previous, step) > 0.9 * Math.sqrt(before * now);
+  return aligned && now > 0.5 * before && largest(step) > 1e-3 * largest(coefficients);
 }
 
 async function lineSearch(landscape: Landscape, from: Point, direction: Float64Array, gain: number) {

@@ -11,7 +11,7 @@ import { linearize } from './sweep.ts';
 import type { Whitening } from './whitening.ts';
 
 /** A row with less of its leverage left than this is fitted by itself alone, and has no leave-one-out value. */
-const LEAST_REMAINDER = 1e-11;
+export const LEAST_REMAINDER = 1e-11;
 
 /** One Newton step from a fit, without the row. `variance` is φᵀA⁻¹φ; the score and curvature include the weight. */
 export function withoutRow(eta: number, variance: number, score: number, curvature: number): number {

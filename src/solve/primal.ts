@@ -1,13 +1,12 @@
 import { featureCount } from '../design/basis.ts';
-import { download, upload } from '../engine/engine.ts';
+import { upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { RbfitError } from '../support/errors.ts';
 import type { Matrix } from '../support/matrix.ts';
-import { sum } from '../support/vector.ts';
-import { descend, type Landscape, type Point } from './descent.ts';
-import { leftOut } from './left-out.ts';
+import { descend, type Landscape, type Outcome, type Point } from './descent.ts';
+import { centerLabels, JointSystem, suitsJoint } from './joint.ts';
 import type { Problem, Solution, Solver } from './problem.ts';
-import { reviewer } from './review.ts';
+import { type Curvature, reviewer } from './review.ts';
 import { SWEEP } from './sweep.ts';
 import { checkMemory, isIterative, Systems } from './systems.ts';
 import { Whitening } from './whitening.ts';
@@ -24,6 +23,8 @@ export class PrimalSolver implements Solver {
   readonly #whitening: Whitening | undefined;
   readonly #count: number;
   #latest: Float64Array;
+  /** The objective where the first fit started. */
+  #magnitude = 0;
 
   static async create(job: Job, problem: Problem): Promise<PrimalSolver> {
     const { data, structure, penalty, response, intercepts } = problem;
@@ -55,49 +56,65 @@ export class PrimalSolver implements Solver {
 
   /** The model's own coefficients for each row of whitened ones. */
   restore(whitened: Float64Array): Matrix {
-    const whitening = this.#whitening;
-    if (!whitening) return this.#shaped(whitened);
-    const { engine } = this.#job;
-    const mark = engine.mark();
-    const block = upload(engine, this.#shaped(whitened));
-    whitening.restore(block);
-    const coefficients = download(engine, block);
-    engine.release(mark);
-    return coefficients;
+    return this.#whitening?.restored(this.#shaped(whitened)) ?? this.#shaped(whitened);
   }
 
   async fit(lambda: number): Promise<Solution> {
     const { systems } = this;
-    const { response, structure, rough } = this.#problem;
-    if (!response.linear || systems.iterative) return this.#iterate(lambda, await this.#validStart(lambda));
+    const { response, structure, rough, intercepts } = this.#problem;
+    if (!response.linear || systems.iterative) {
+      const start = await this.#validStart(lambda);
+      this.#magnitude ||= start.objective;
+      if (response.coupled && !rough && suitsJoint(intercepts.length, this.#count))
+        return this.#fitJointly(lambda, start);
+      return this.#solution(systems, await this.#iterate(systems, lambda, start));
+    }
     const [factor] = (await systems.factor(lambda)) ?? [];
-    const coefficients = systems.solution;
+    const coefficients = systems.target();
     // The sum of squares that comes with the solution has lost the digits by which the fit is good.
     const precise = factor && (rough || (factor.error < ACCURATE && factor.after > 1e-5 * factor.before));
-    if (precise && (rough || structure.radial)) return this.#solution(coefficients, Math.max(0, factor.after), true);
-    const point = await this.#evaluate(coefficients, lambda);
-    if (!factor) return this.#solution(coefficients, point.deviance, true);
-    return { ...(await this.#iterate(lambda, point)), converged: true };
+    if (precise && (rough || structure.radial)) {
+      return this.#solution(systems, { point: { coefficients, deviance: Math.max(0, factor.after) }, converged: true });
+    }
+    const start = await this.#evaluate(coefficients, lambda);
+    const { point } = factor ? await this.#iterate(systems, lambda, start) : { point: start };
+    return this.#solution(systems, { point, converged: true });
   }
 
-  async #iterate(lambda: number, start: Point): Promise<Solution> {
-    const { systems } = this;
-    const { response, rough } = this.#problem;
-    const moveTo = ({ coefficients }: Point) => systems.moveTo(this.restore(coefficients), coefficients);
-    const { review, finish } = reviewer(this.#job, this.#problem, systems, lambda, moveTo);
-    const landscape: Landscape = {
+  /** Steps on each label's own curvature until they have cost what the exact one does, and then takes that. */
+  async #fitJointly(lambda: number, start: Point): Promise<Solution> {
+    const labels = this.#problem.intercepts.length;
+    const cheapSteps = Math.floor((labels ** 2 * this.#count) / 120);
+    const { point } = await descend({ ...this.#landscape(this.systems, lambda), mostSteps: cheapSteps }, start);
+    const joint = await JointSystem.create(this.#job, this.#problem, this.#whitening, lambda);
+    // Steps of another kind may have left the span in which the solution of least norm lies.
+    const from = joint.method === 'svd' ? start : point;
+    return this.#solution(joint, await this.#iterate(joint, lambda, from));
+  }
+
+  #landscape(curvature: Curvature, lambda: number): Landscape & ReturnType<typeof reviewer> {
+    const { response, rough, intercepts } = this.#problem;
+    const { iterative, exact } = curvature;
+    const moveTo = ({ coefficients }: Point) => curvature.moveTo(this.restore(coefficients), coefficients);
+    return {
+      ...reviewer(this.#job, this.#problem, curvature, lambda, moveTo),
       evaluate: (coefficients) => this.#evaluate(coefficients, lambda),
       penaltyOf: (coefficients) => this.#penalty(coefficients, lambda),
-      precondition: (descent) => (response.coupled ? this.#centered(systems.solve(descent)) : systems.solve(descent)),
-      review,
-      conjugate: response.linear && systems.iterative,
-      tolerance: rough ? TOLERANCE.rough : systems.iterative ? TOLERANCE.iterative : 0,
-      mostSteps: response.coupled || systems.iterative ? 300 : response.linear ? 10 : 100,
+      precondition: (descent) =>
+        exact ? curvature.solve(descent) : centerLabels(curvature.solve(descent), intercepts.length),
+      conjugate: response.linear && iterative,
+      tolerance: rough ? TOLERANCE.rough : iterative ? TOLERANCE.iterative : 0,
+      mostSteps: !exact || iterative ? 300 : response.linear ? 10 : 100,
+      magnitude: response.linear ? 0 : this.#magnitude,
     };
-    const { point, converged } = await descend(landscape, start);
-    await finish(point);
-    this.#latest = point.coefficients;
-    return this.#solution(point.coefficients, point.deviance, converged);
+  }
+
+  async #iterate(curvature: Curvature, lambda: number, start: Point): Promise<Outcome> {
+    const landscape = this.#landscape(curvature, lambda);
+    const outcome = await descend(landscape, start);
+    await landscape.finish(outcome.point);
+    this.#latest = outcome.point.coefficients;
+    return outcome;
   }
 
   /** The last fit or the constant, or else the classical first step from predictors near the targets. */
@@ -109,7 +126,7 @@ export class PrimalSolver implements Solver {
     response.means({ data: intercepts, rows: 1, columns: means.length }, means);
     this.systems.moveTo(this.restore(this.#latest), this.#latest, means);
     await this.systems.factor(lambda);
-    const first = await this.#evaluate(this.systems.solution, lambda);
+    const first = await this.#evaluate(this.systems.target(), lambda);
     if (Number.isFinite(first.objective)) return first;
     const { family, link } = response.spec;
     const message = `No coefficients were found that keep every ${family} mean in range under the ${link} link. Use another link, or keep the intercept.`;
@@ -139,40 +156,28 @@ export class PrimalSolver implements Solver {
     );
   }
 
-  /** The softmax ignores a shift of all outputs, and the symmetric solution has none. */
-  #centered(vectors: Float64Array): Float64Array {
-    const means = new Float64Array(this.#count);
-    for (let at = 0; at < vectors.length; at++) means[at % this.#count] += (vectors[at] * this.#count) / vectors.length;
-    return vectors.map((value, at) => value - means[at % this.#count]);
-  }
-
   #shaped(data: Float64Array): Matrix {
     return { data, rows: data.length / this.#count, columns: this.#count };
   }
 
-  #solution(whitened: Float64Array, deviance: number, converged: boolean): Solution {
-    const { factors, method, iterative } = this.systems;
-    const { coupled } = this.#problem.response;
-    const coefficients = this.restore(whitened);
-    const rank = Math.min(factors[0].rank, this.#count - (this.#whitening?.constraints ?? 0), this.#problem.data.count);
+  #solution(
+    curvature: Curvature,
+    { point, ...ending }: Omit<Outcome, 'point'> & { point: Pick<Point, 'coefficients' | 'deviance'> },
+  ): Solution {
+    const { method, iterative, exact } = curvature;
+    const coefficients = this.restore(point.coefficients);
+    const rank = Math.min(curvature.rank, this.#count - (this.#whitening?.constraints ?? 0), this.#problem.data.count);
+    const covarianceRoots = async () =>
+      (await curvature.roots()).map((root) => ({ ...root, data: this.restore(root.data).data }));
     return {
+      ...ending,
       coefficients,
-      deviance,
-      converged,
+      deviance: point.deviance,
       method,
       rank: iterative ? undefined : rank,
-      async effectiveDof() {
-        const each: number[] = [];
-        for (const factor of factors) each.push(await factor.effectiveDof());
-        return sum(each) * (coupled ? 1 - 1 / factors.length : 1);
-      },
-      leftOut: (rows) =>
-        leftOut(this.#job, { ...this.#problem, coefficients, factors, whitening: this.#whitening }, rows),
-      covarianceRoots: async () => {
-        const roots: Matrix[] = [];
-        for (const factor of factors) roots.push(this.restore((await factor.root()).data));
-        return roots;
-      },
+      effectiveDof: () => curvature.effectiveDof(),
+      leftOut: (rows) => curvature.leftOut(coefficients, rows),
+      covarianceRoots: exact && !iterative ? covarianceRoots : undefined,
     };
   }
 }

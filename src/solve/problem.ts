@@ -37,6 +37,8 @@ export interface Solution {
   coefficients: Matrix;
   deviance: number;
   converged: boolean;
+  /** The objective keeps falling as some coefficients grow without bound, so no solution exists. */
+  unbounded?: boolean;
   method: Method;
   rank?: number;
   /** Summed over the outputs only where each has its own weights. */
@@ -45,7 +47,8 @@ export interface Solution {
   leftOut(rows: Rows): Promise<LeftOut>;
   /**
    * Matrices B with BᵀB = the coefficients' covariance per unit of dispersion: one for each output, or one for all
-   * under least squares. The dual form has none.
+   * under least squares, or for a multinomial one that spans the coefficients of all labels. It is absent where the
+   * curvature is only approximate, and in the dual form.
    */
   covarianceRoots?(): Promise<Matrix[]>;
 }

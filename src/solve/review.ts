@@ -1,8 +1,33 @@
-import { featureCount } from '../design/basis.ts';
+import type { Rows } from '../data/dataset.ts';
 import type { Job } from '../engine/job.ts';
+import type { Matrix } from '../support/matrix.ts';
 import type { Landscape, Point } from './descent.ts';
-import type { Problem } from './problem.ts';
-import type { Systems } from './systems.ts';
+import type { LeftOut, Method, Problem } from './problem.ts';
+
+/** The objective's curvature about some coefficients, as the fitting loop and a fit's statistics use it. */
+export interface Curvature {
+  readonly method: Method;
+  readonly iterative: boolean;
+  /** Whether that of all rows gives a Newton step. */
+  readonly exact: boolean;
+  /** The order of the systems, with which their cost grows. */
+  readonly breadth: number;
+  readonly rank: number;
+  /** The rows that sampled curvature would use, or nothing if that would save little. */
+  readonly sampledRows?: number;
+  /** Sets the coefficients, as they are and whitened. */
+  moveTo(coefficients: Matrix, whitened: Float64Array): void;
+  factor(lambda: number): Promise<unknown>;
+  factorSample?(lambda: number, count: number): Promise<void>;
+  /** Where a Newton step leads from the point at which it was factored. */
+  target(point: Point): Float64Array;
+  /** The product with its inverse. */
+  solve(vectors: Float64Array): Float64Array;
+  effectiveDof(): Promise<number>;
+  leftOut(coefficients: Matrix, rows: Rows): Promise<LeftOut>;
+  /** As `Solution.covarianceRoots`, for the whitened coefficients. */
+  roots(): Promise<Matrix[]>;
+}
 
 /** With at most this many features, the curvature costs hardly more than the gradient. */
 const FEW_FEATURES = 48;
@@ -19,12 +44,12 @@ const EXACT_ROWS = 20_000;
  */
 export function reviewer(
   job: Job,
-  { data, structure, response, rough }: Problem,
-  systems: Systems,
+  { data, response, rough }: Problem,
+  systems: Curvature,
   lambda: number,
   moveTo: (point: Point) => void,
 ): { review: Landscape['review']; finish(point: Point): Promise<void> } {
-  const cheap = featureCount(structure) <= FEW_FEATURES;
+  const cheap = systems.breadth <= FEW_FEATURES;
   let taken = { step: -1, promise: Infinity, whole: false };
   const takeWhole = (point: Point) => {
     moveTo(point);
@@ -36,7 +61,7 @@ export function reviewer(
       if (response.linear && (step > 0 || !systems.iterative)) return undefined;
       const sampledRows = cheap || (promise < CLOSE && !systems.iterative) ? undefined : systems.sampledRows;
       // Curvature that can never be exact gains less from being fresh, so it is taken at growing intervals.
-      const approximate = response.coupled || sampledRows !== undefined;
+      const approximate = !systems.exact || sampledRows !== undefined;
       const stale = approximate
         ? step > 2 * taken.step && taken.promise > CLOSE
         : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12);
@@ -45,9 +70,9 @@ export function reviewer(
       taken = { step, promise, whole: !sampledRows };
       if (sampledRows) {
         moveTo(point);
-        await systems.factorSample(lambda, sampledRows);
+        await systems.factorSample?.(lambda, sampledRows);
       } else await takeWhole(point);
-      return approximate ? undefined : systems.solution;
+      return approximate ? undefined : systems.target(point);
     },
     async finish(point) {
       if (response.linear || systems.iterative) return;

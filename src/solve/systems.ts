@@ -9,7 +9,9 @@ import { range, sum } from '../support/vector.ts';
 import { factorTriangle } from './careful.ts';
 import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
-import type { Method, Problem } from './problem.ts';
+import { leftOut } from './left-out.ts';
+import type { LeftOut, Method, Problem } from './problem.ts';
+import type { Curvature } from './review.ts';
 import type { Whitening } from './whitening.ts';
 
 /** With an estimated error above this, the careful route is taken. Refinement repairs errors up to the second. */
@@ -32,7 +34,7 @@ export const isIterative = ({ engine }: Job, rows: number, features: number) =>
   features > engine.granularity.denseLimit && rows > Math.max(20_000, 2 * SAMPLED_ROWS.iterative * features);
 
 /** A problem's weighted least-squares systems and their factors, by the fast or the careful route as they need. */
-export class Systems {
+export class Systems implements Curvature {
   factors: Factor[] = [];
   method: Method = 'cholesky';
   readonly iterative: boolean;
@@ -67,7 +69,18 @@ export class Systems {
     );
   }
 
-  /** The rows that sampled curvature would use, or nothing if that would save little. */
+  get exact(): boolean {
+    return !this.#problem.response.coupled;
+  }
+
+  get breadth(): number {
+    return this.#count;
+  }
+
+  get rank(): number {
+    return Math.min(...this.factors.map(({ rank }) => rank));
+  }
+
   get sampledRows(): number | undefined {
     if (this.iterative) return SAMPLED_ROWS.iterative * this.#count;
     const rows = Math.max(4000, SAMPLED_ROWS.early * this.#count);
@@ -149,7 +162,7 @@ export class Systems {
   }
 
   /** The solutions of all systems, one row an output. */
-  get solution(): Float64Array {
+  target(): Float64Array {
     const all = new Float64Array(this.#about.whitened.length);
     for (const [system, { solution }] of this.factors.entries()) all.set(solution, system * solution.length);
     return all;
@@ -165,6 +178,23 @@ export class Systems {
     const result = engine.read(block);
     engine.release(mark);
     return result;
+  }
+
+  async effectiveDof(): Promise<number> {
+    let total = 0;
+    for (const factor of this.factors) total += await factor.effectiveDof();
+    return this.exact ? total : total * (1 - 1 / this.factors.length);
+  }
+
+  leftOut(coefficients: Matrix, rows: Rows): Promise<LeftOut> {
+    const { factors } = this;
+    return leftOut(this.#job, { ...this.#problem, coefficients, factors, whitening: this.#whitening }, rows);
+  }
+
+  async roots(): Promise<Matrix[]> {
+    const roots: Matrix[] = [];
+    for (const factor of this.factors) roots.push(await factor.root());
+    return roots;
   }
 
   /** Whether every singular value is well above the caller's cut. */

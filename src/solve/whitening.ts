@@ -54,11 +54,17 @@ export class Whitening {
     await solveRows(job, this.#root, radial);
   }
 
-  /** Turns rows of whitened coefficients into the model's own, in place. */
-  restore(rows: Block): void {
+  /** The model's own coefficients for each row of whitened ones. */
+  restored(whitened: Matrix): Matrix {
+    const engine = this.#engine;
+    const mark = engine.mark();
+    const rows = upload(engine, whitened);
     const radial = this.#radialPart(rows);
-    substitute(this.#engine, this.#root, radial, true);
+    substitute(engine, this.#root, radial, true);
     this.#project(radial);
+    const coefficients = download(engine, rows);
+    engine.release(mark);
+    return coefficients;
   }
 
   #radialPart(rows: Block): Block {
