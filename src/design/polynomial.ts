@@ -56,6 +56,12 @@ export function standardizedTerms(polynomial: Polynomial, points: Matrix): Polyn
   return { ...raw, scales: raw.terms.map((_, t) => 1 / (spreadOf(moments, t) || 1)) };
 }
 
+/** The typical share of a term that is the rounding of its coordinates. It is large for columns far from zero. */
+export function termNoise({ shift, factor, terms }: Polynomial): number {
+  const shares = terms.map((term) => term.reduce((total, j) => total + Math.abs(shift[j] * factor[j]), 0));
+  return Number.EPSILON * Math.sqrt(shares.reduce((total, share) => total + share * share, 0) / (terms.length || 1));
+}
+
 /** The plain monomials, in the caller's units. */
 export function rawTerms({ shift, terms }: Polynomial): Polynomial {
   return { shift: shift.map(() => 0), factor: shift.map(() => 1), terms };

@@ -107,7 +107,8 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
       rank,
       effectiveDof,
       dispersion: sum(dispersions) / dispersions.length,
-      aic,
+      // An estimated θ is one more parameter.
+      aic: aic + (response.spec.theta === options.theta ? 0 : 2),
       looRmse: response.spec.family === 'gaussian' ? Math.sqrt(leftOut.error / coefficients.rows) : undefined,
     }),
     errorMethod: leftOut.rows.x.rows === study.data.count ? 'exact' : 'sample',

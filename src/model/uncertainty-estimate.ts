@@ -23,6 +23,7 @@ const FEWER_ANCHORS = 256;
 /** All covariance roots together hold no more than one of this order does. */
 const LARGEST_ROOT = { radial: 768, terms: 2000 };
 const CALIBRATING_ROWS = 3000;
+const LEAST_SPARE_ROWS = 3;
 
 /** What a fit has shown of its error. The solution is its solver's latest. */
 export interface Evidence {
@@ -111,7 +112,9 @@ export async function estimateUncertainty(job: Job, evidence: Evidence): Promise
     }
     const pearson = dispersions[k % dispersions.length];
     const estimate = classical ? pearson : sum(squares) / found;
-    const unit = Number.isFinite(estimate) ? calibrated(estimate, squares.subarray(0, found)) : signal;
+    // With hardly a row to spare, errors can be small by chance or by force, and only the targets' spread is safe.
+    const shown = Number.isFinite(estimate) && (dual || classical || count >= structure.free + LEAST_SPARE_ROWS);
+    const unit = shown ? calibrated(estimate, squares.subarray(0, found)) : signal;
     return { floor: unit * floor, scale: unit * scale, signal, dispersion: noise > 0 ? unit * noise : pearson || 0 };
   });
   const freedom = Math.max(classical ? residualDof : count - structure.free, radial ? 1 : 0);
@@ -178,8 +181,10 @@ async function anchoredProcess(job: Job, evidence: Evidence, exact: boolean, fad
   const { curvature } = linearize(response, eta, rows);
   const masses = new Float64Array(anchors.length);
   for (const [at, value] of curvature.entries()) masses[index[Math.floor(at / eta.columns)]] += value;
-  const [perRow, share] = [sum(masses) / eta.rows, count / eta.data.length];
+  // Rows whose labels are certain have no curvature, and nuggets too far apart would drown the kernel in rounding.
+  const perRow = Math.max(sum(masses), 1e-9 * weightOf(rows)) / eta.rows;
+  const share = count / eta.data.length;
   const noise = penalty === 'kernel' ? lambda : Math.min(dispersions[0] / signals[0], 1e6 * perRow) || 0;
-  const nuggets = masses.map((mass) => noise / (share * (mass || perRow / 2)));
+  const nuggets = masses.map((mass) => noise / (share * (exact && mass ? mass : Math.max(mass, perRow / 2))));
   return factorKriging(job, structure, process, nuggets);
 }

@@ -1,4 +1,4 @@
-import { type Block, upload } from '../engine/engine.ts';
+import { type Block, type Engine, part, upload } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
 import { productOf } from '../linalg/product.ts';
 import { absorbRows } from '../linalg/qr.ts';
@@ -13,7 +13,25 @@ export interface Truncation {
   tol?: number;
   /** The share of a column's length that is rounding noise. */
   noise: number;
+  /** How many leading features are polynomial terms, and the same share for those. */
+  terms: number;
+  termNoise: number;
 }
+
+/** Whether the leading `count` features of the factor L stay independent when each is blurred by the share `noise`. */
+function isFullRank(engine: Engine, lower: Block, count: number, noise: number): boolean {
+  const corner = part(lower, 0, count, 0, count);
+  const data = engine.read(corner);
+  const lengths = Float64Array.from({ length: count }, (_, j) => {
+    const row = data.subarray(j * count, j * count + j + 1);
+    return Math.sqrt(dot(row, row));
+  });
+  return count * inverseNorm(engine, corner, lengths) * noise ** 2 < 0.01;
+}
+
+/** The same for the polynomial terms alone, where they are noisier than the rest. */
+export const termsAreDistinct = (engine: Engine, lower: Block, { noise, terms, termNoise }: Truncation) =>
+  termNoise <= noise || isFullRank(engine, lower, terms, termNoise);
 
 const scaledRows = (matrix: Matrix, factorOf: (row: number) => number): Matrix => ({
   ...matrix,
@@ -42,11 +60,7 @@ export async function factorTriangle(
     if (ridge.lambda > 0) await absorbRows(job, penalized, penaltyRows(start, ridge));
     const head = pickColumns(rowRange(penalized, 0, count), 0, count);
     engine.write(lower, head.data);
-    const lengths = Float64Array.from({ length: count }, (_, j) => {
-      const { data } = rowRange(head, j, j + 1);
-      return Math.sqrt(dot(data, data));
-    });
-    if (count * inverseNorm(engine, lower, lengths) * truncation.noise ** 2 < 0.01) {
+    if (isFullRank(engine, lower, count, truncation.noise) && termsAreDistinct(engine, lower, truncation)) {
       const mark = engine.mark();
       const step = upload(engine, pickColumns(rowRange(penalized, count, triangle.rows), 0, count));
       substitute(engine, lower, step, true);
@@ -86,15 +100,21 @@ async function leastNorm(
   targets: Matrix,
   storage: Block,
   { lambda, free }: Ridge,
-  { tol, noise }: Truncation,
+  { tol, noise, terms, termNoise }: Truncation,
 ): Promise<Factor> {
   const { engine, host } = job;
   const count = features.rows;
-  const first = await leading(job, rowRange(features, 0, free), (largest) => noise * largest);
+  const lengthOf = (start: number, end: number) => {
+    const { data } = rowRange(features, start, end);
+    return Math.sqrt(dot(data, data));
+  };
+  const first = await leading(job, rowRange(features, 0, free), (largest) =>
+    Math.max(noise * largest, termNoise * lengthOf(0, free)),
+  );
   const rest = rowRange(features, free, count);
   const overlap = productOf(host, rest, first.images, { transposeB: true });
   const outside = { ...rest, data: plusScaled(rest.data, -1, productOf(host, overlap, first.images).data) };
-  const floor = noise * Math.sqrt(dot(rest.data, rest.data));
+  const floor = Math.max(noise * lengthOf(free, count), termNoise * lengthOf(free, terms));
   // With no free terms nothing was projected, and the caller's cut alone holds.
   const second = await leading(job, outside, (largest) =>
     tol === undefined ? floor : Math.max(tol * largest, free > 0 ? floor : 0),

@@ -76,7 +76,7 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
     if (share <= landscape.tolerance || atFloor) return { point, converged: true };
 
     const next = await lineSearch(landscape, point, direction, gain);
-    if (!next) return { point, converged: share < 1e-7 };
+    if (!next) return { point, converged: share < 1e-7 || gain < SPENT * landscape.magnitude };
     history.add(plusScaled(next.coefficients, -1, point.coefficients), plusScaled(point.descent, -1, next.descent));
     point = next;
   }
@@ -103,7 +103,7 @@ async function lineSearch(landscape: Landscape, from: Point, direction: Float64A
       return { coefficients, objective, descent, deviance: Math.max(0, objective - landscape.penaltyOf(coefficients)) };
     }
     if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return trial;
-    if (length * gain < 1e3 * ROUNDING * from.objective) {
+    if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude)) {
       // The objective is too coarse to judge so small a step, but the gradient is not.
       return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? trial : undefined;
     }

@@ -1,6 +1,6 @@
 import { placedBasis, type Radial, type Structure } from '../design/basis.ts';
 import { embed } from '../design/chart.ts';
-import { termValues } from '../design/polynomial.ts';
+import { termNoise, termValues } from '../design/polynomial.ts';
 import { type Block, diagonal, part, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { KERNELS } from '../formulas/kernels.ts';
@@ -28,7 +28,8 @@ export async function sideCondition(job: Job, { chart, polynomial, radial }: Rad
   const terms = termValues(polynomial, embed(chart, radial.centers));
   if (terms.columns === 0) return { span: zeros(0, terms.rows), toCoefficients: zeros(0, 0) };
   const { values, left, right } = await svd(job, terms);
-  const rank = values.filter((value) => value > DEGENERATE * values[0]).length;
+  const cut = Math.max(DEGENERATE, 2 * termNoise(polynomial)) * values[0];
+  const rank = values.filter((value) => value > cut).length;
   const kept = rowRange(right, 0, rank);
   const data = kept.data.map((entry, at) => entry / values[Math.floor(at / kept.columns)]);
   return { span: rowRange(left, 0, rank), toCoefficients: { ...kept, data } };

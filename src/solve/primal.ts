@@ -128,6 +128,16 @@ export class PrimalSolver implements Solver {
     await this.systems.factor(lambda);
     const first = await this.#evaluate(this.systems.target(), lambda);
     if (Number.isFinite(first.objective)) return first;
+    // Offsets can push rows out of range, and a large enough intercept brings them back.
+    for (let size = 1 / 64; this.#hasIntercept && size < 1e12; size *= 2) {
+      for (const shift of [size, -size]) {
+        const moved = this.#latest.map((value, at) =>
+          at % this.#count ? value : value + shift * (Math.abs(value) || 1),
+        );
+        const point = await this.#evaluate(moved, lambda);
+        if (Number.isFinite(point.objective)) return point;
+      }
+    }
     const { family, link } = response.spec;
     const message = `No coefficients were found that keep every ${family} mean in range under the ${link} link. Use another link, or keep the intercept.`;
     throw new RbfitError('invalid-data', message);

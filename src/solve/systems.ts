@@ -1,12 +1,13 @@
 import type { Rows } from '../data/dataset.ts';
 import { asBlocks } from '../data/slabs.ts';
 import { featureCount } from '../design/basis.ts';
+import { termNoise } from '../design/polynomial.ts';
 import { type Block, diagonal, part, upload } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
 import { RbfitError } from '../support/errors.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
 import { range, sum } from '../support/vector.ts';
-import { factorTriangle } from './careful.ts';
+import { factorTriangle, termsAreDistinct } from './careful.ts';
 import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
 import { leftOut } from './left-out.ts';
@@ -118,22 +119,31 @@ export class Systems implements Curvature {
     const { data, structure, response, tol, rough } = this.#problem;
     const small = data.count * this.#count ** 2 < CHEAP_FLOPS;
     const strict = !rough && (small || !structure.radial);
+    const truncation = {
+      tol,
+      noise: Number.EPSILON * Math.max(16, Math.sqrt(this.#count), data.count ** 0.4),
+      terms: structure.polynomial.terms.length,
+      termNoise: termNoise(structure.polynomial),
+    };
     if (this.method === 'cholesky' && (tol === undefined || response.linear)) {
       await this.grams();
       const factors = (await this.#dropsNothing()) ? await this.#factorGrams(lambda) : undefined;
       const limit = strict ? TRUSTED.withStandardErrors : TRUSTED.withRefinement;
-      if (factors?.every(({ error }) => error < limit)) {
+      if (
+        factors?.every(
+          ({ error }, k) => error < limit && termsAreDistinct(this.#job.engine, this.#lowers[k], truncation),
+        )
+      ) {
         this.factors = factors;
         return factors;
       }
     }
     this.#triangles ??= await data.run(TRIANGLE, this.#packed(), this.#job);
-    const noise = Number.EPSILON * Math.max(16, Math.sqrt(this.#count), data.count ** 0.4);
     const ridge = { lambda, free: structure.free };
     const factors = [];
     for (const [system, triangle] of this.#triangles.entries()) {
       const lower = this.#lowers[system];
-      factors.push(await factorTriangle(this.#job, triangle, lower, ridge, this.#aboutOf(system), { tol, noise }));
+      factors.push(await factorTriangle(this.#job, triangle, lower, ridge, this.#aboutOf(system), truncation));
     }
     this.factors = factors;
     this.method = factors.some(({ truncated }) => truncated) ? 'svd' : 'qr';

@@ -36,6 +36,9 @@ export async function openStudy(given: Given, targets: readonly string[]): Promi
     throw new RbfitError('invalid-data', 'Some values are too large to square (over 1e150). Rescale that column.');
   }
   for (const [k, low] of survey.y.low.entries()) {
+    if (survey.y.high[k] > low && survey.y.high[k] - low < 1e-140) {
+      throw new RbfitError('invalid-data', `${targets[k]} varies too little to square (under 1e-140). Rescale it.`);
+    }
     const bad = [low, survey.y.high[k]].find((value) => response.rejects(value));
     if (bad === undefined) continue;
     const row = data.rows?.y.data.indexOf(bad) ?? -1;
