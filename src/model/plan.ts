@@ -51,7 +51,7 @@ async function planRadial(study: Study, options: FitOptions, encoding: Encoding)
     kernel,
     ...(KERNELS[kernel].usesAlpha && { alpha: request.alpha }),
     centers: centers === 'all' || 'method' in centers ? structuredCenters(centers) : toArrays(centers),
-    scale: request.scale === 'learned' ? structuredClone(space) : (options.scale ?? 'standard'),
+    scale: request.scale === 'learned' ? structuredClone(space) : structuredClone(options.scale ?? 'standard'),
     width,
     ...(shape.widths && { widths: Array.from(shape.widths) }),
     ...(request.refine && { refine: false }),

@@ -16,6 +16,8 @@ export interface Truncation {
   /** How many leading features are polynomial terms, and the same share for those. */
   terms: number;
   termNoise: number;
+  /** The share of the penalized features' joint length that is noise, which may be all of one feature's. */
+  sharedNoise: number;
 }
 
 /** Whether the leading `count` features of the factor L stay independent when each is blurred by the share `noise`. */
@@ -55,7 +57,7 @@ export async function factorTriangle(
   const start = { data: about, rows: triangle.rows - count, columns: count };
   const residuals = pickColumns(rowRange(triangle, count, triangle.rows), 0, count);
   const features = pickColumns(rowRange(triangle, 0, count), 0, count);
-  if (truncation.tol === undefined) {
+  if (truncation.tol === undefined && !(ridge.lambda === 0 && truncation.sharedNoise > 0)) {
     const penalized = { ...triangle, data: triangle.data.slice() };
     if (ridge.lambda > 0) await absorbRows(job, penalized, penaltyRows(start, ridge));
     const head = pickColumns(rowRange(penalized, 0, count), 0, count);
@@ -100,7 +102,7 @@ async function leastNorm(
   targets: Matrix,
   storage: Block,
   { lambda, free }: Ridge,
-  { tol, noise, terms, termNoise }: Truncation,
+  { tol, noise, terms, termNoise, sharedNoise }: Truncation,
 ): Promise<Factor> {
   const { engine, host } = job;
   const count = features.rows;
@@ -114,7 +116,7 @@ async function leastNorm(
   const rest = rowRange(features, free, count);
   const overlap = productOf(host, rest, first.images, { transposeB: true });
   const outside = { ...rest, data: plusScaled(rest.data, -1, productOf(host, overlap, first.images).data) };
-  const floor = Math.max(noise * lengthOf(free, count), termNoise * lengthOf(free, terms));
+  const floor = Math.max(Math.max(noise, sharedNoise) * lengthOf(free, count), termNoise * lengthOf(free, terms));
   // With no free terms nothing was projected, and the caller's cut alone holds.
   const second = await leading(job, outside, (largest) =>
     tol === undefined ? floor : Math.max(tol * largest, free > 0 ? floor : 0),

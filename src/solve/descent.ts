@@ -43,6 +43,10 @@ const SETTLED = 1e-10;
 /** Changes of the objective below this share are rounding. */
 const ROUNDING = 1e-13;
 const MOST_HALVINGS = 40;
+/** A fit that can get no further has converged if a step would gain less than this share of the objective. */
+const NEGLIGIBLE = 1e-7;
+/** The steps to wait before taking slow progress for a fact. */
+const PATIENCE = 10;
 /** Long steps that gain less than this share of the objective's magnitude lead to no minimum. */
 const SPENT = 1e-13;
 
@@ -55,12 +59,19 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
   let point = start;
   let [promise, contraction] = [Infinity, Infinity];
   let previous: Float64Array | undefined;
+  let [crawling, length] = [false, 1];
+  let least = { share: Infinity, step: 0 };
   for (let step = 0; step < landscape.mostSteps; step++) {
     const target = await landscape.review(point, { step, promise, contraction });
-    if (target) history.clear();
-    const direction = target
-      ? plusScaled(target, -1, point.coefficients)
-      : history.direction(point.descent, (descent) => landscape.precondition(descent));
+    // Under most links the expected information is not the true curvature, and its steps may close in slowly.
+    // What the recent steps have shown corrects that, unless they were cut short, as at the edge of the mean's range.
+    crawling &&= length >= 0.5;
+    crawling ||= length >= 0.5 && step > PATIENCE && promise < 1e-4 && contraction > 0.01;
+    if (target && !crawling) history.clear();
+    const direction =
+      target && !crawling
+        ? plusScaled(target, -1, point.coefficients)
+        : history.direction(point.descent, (descent) => landscape.precondition(descent));
     const gain = dot(direction, point.descent);
     const share = gain / Math.max(point.objective, ROUNDING ** 2 * start.objective) || 0;
     [promise, contraction] = [share, share / promise];
@@ -72,11 +83,16 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
       return { point, converged: false, unbounded: true };
     }
     previous = direction;
-    const atFloor = share < ROUNDING ** 1.3 && contraction > 0.9;
+    if (share < least.share) least = { share, step };
+    // Rounding in an ill-conditioned basis keeps the steps from shrinking further.
+    const stalled = share < NEGLIGIBLE && step > least.step + PATIENCE;
+    const atFloor = stalled || (share < ROUNDING ** 1.3 && contraction > 0.9);
     if (share <= landscape.tolerance || atFloor) return { point, converged: true };
 
     const next = await lineSearch(landscape, point, direction, gain);
-    if (!next) return { point, converged: share < 1e-7 || gain < SPENT * landscape.magnitude };
+    length = next?.length ?? 0;
+    if (!next && crawling && target) continue;
+    if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude };
     history.add(plusScaled(next.coefficients, -1, point.coefficients), plusScaled(point.descent, -1, next.descent));
     point = next;
   }
@@ -100,12 +116,13 @@ async function lineSearch(landscape: Landscape, from: Point, direction: Float64A
       const coefficients = plusScaled(from.coefficients, best, direction);
       const objective = Math.max(0, trial.objective - (1 - best) ** 2 * bend);
       const descent = plusScaled(from.descent, best, plusScaled(trial.descent, -1, from.descent));
-      return { coefficients, objective, descent, deviance: Math.max(0, objective - landscape.penaltyOf(coefficients)) };
+      const deviance = Math.max(0, objective - landscape.penaltyOf(coefficients));
+      return { coefficients, objective, descent, deviance, length: best };
     }
-    if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return trial;
+    if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return { ...trial, length };
     if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude)) {
       // The objective is too coarse to judge so small a step, but the gradient is not.
-      return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? trial : undefined;
+      return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? { ...trial, length } : undefined;
     }
   }
   return undefined;

@@ -65,7 +65,7 @@ export class PrimalSolver implements Solver {
     if (!response.linear || systems.iterative) {
       const start = await this.#validStart(lambda);
       this.#magnitude ||= start.objective;
-      if (response.coupled && !rough && suitsJoint(intercepts.length, this.#count))
+      if (response.coupled && !rough && !systems.iterative && suitsJoint(intercepts.length, this.#count))
         return this.#fitJointly(lambda, start);
       return this.#solution(systems, await this.#iterate(systems, lambda, start));
     }

@@ -124,8 +124,11 @@ export class Systems implements Curvature {
       noise: Number.EPSILON * Math.max(16, Math.sqrt(this.#count), data.count ** 0.4),
       terms: structure.polynomial.terms.length,
       termNoise: termNoise(structure.polynomial),
+      sharedNoise: this.#whitening?.noise ?? 0,
     };
-    if (this.method === 'cholesky' && (tol === undefined || response.linear)) {
+    // With no penalty, only singular values tell whitened features from amplified noise.
+    const drowned = lambda === 0 && this.#whitening !== undefined;
+    if (this.method === 'cholesky' && !drowned && (tol === undefined || response.linear)) {
       await this.grams();
       const factors = (await this.#dropsNothing()) ? await this.#factorGrams(lambda) : undefined;
       const limit = strict ? TRUSTED.withStandardErrors : TRUSTED.withRefinement;

@@ -2,6 +2,7 @@ import { type Block, download, type Engine, part, upload } from '../engine/engin
 import type { Job } from '../engine/job.ts';
 import { solveRows, substitute } from '../linalg/triangular.ts';
 import type { Matrix } from '../support/matrix.ts';
+import { inverseNorm } from './factor.ts';
 import { factorKernelMatrix, type RadialStructure, sideCondition } from './kernel-matrix.ts';
 
 /** A whitening as plain data, to send with a pass. */
@@ -16,6 +17,8 @@ export interface PackedWhitening {
  * It acts on the last columns of a block: those of the centers.
  */
 export class Whitening {
+  /** The share of a row of whitened features that is rounding noise. */
+  readonly noise: number;
   readonly #engine: Engine;
   readonly #span: Block;
   readonly #root: Block;
@@ -24,15 +27,18 @@ export class Whitening {
     const { span } = await sideCondition(job, structure);
     const root = job.engine.allocate(span.columns, span.columns);
     // Below this the matrix is rounding noise, which whitening would blow up.
-    await factorKernelMatrix(job, structure, span, root, 0, 16 * Number.EPSILON);
-    return new Whitening(job.engine, upload(job.engine, span), root);
+    const { typical, jitter } = await factorKernelMatrix(job, structure, span, root, 0, 16 * Number.EPSILON);
+    const amplification = inverseNorm(job.engine, root, new Float64Array(root.rows).fill(1));
+    const noise = jitter * Math.sqrt(amplification / typical / root.rows);
+    return new Whitening(job.engine, upload(job.engine, span), root, noise);
   }
 
   static unpack(engine: Engine, { span, root }: PackedWhitening): Whitening {
     return new Whitening(engine, upload(engine, span), upload(engine, root));
   }
 
-  private constructor(engine: Engine, span: Block, root: Block) {
+  private constructor(engine: Engine, span: Block, root: Block, noise = 0) {
+    this.noise = noise;
     this.#engine = engine;
     this.#span = span;
     this.#root = root;

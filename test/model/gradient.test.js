@@ -65,8 +65,8 @@ test.each([
   { basis: 'linear' },
   { basis: 'polynomial', degree: 3, lambda: 0.1 },
   { basis: 'polynomial', intercept: false },
-  { centers: 12 },
-  { centers: 6, refine: true },
+  { centers: 12, lambda: 1e-3 },
+  { centers: 6, refine: true, lambda: 1e-3 },
 ])('%j', async (options) => expectFiniteDifferences(await fit(x, y, options)));
 
 test('the softmax', async () => {

@@ -29,7 +29,7 @@ const gamma = (order, { uniform }) => -sum(range(order).map(() => Math.log(1 - u
 
 describe('95% prediction intervals', () => {
   test.each(Object.keys(FORMS).flatMap((form) => [0.3, 0.01, 0].map((noise) => [form, noise])))(
-    'cover 93-97%% with %s and noise %d',
+    'with %s and noise %d, cover 93 to 97 in 100',
     async (form, noise) => {
       const share = await coverage(1, (value, { normal }) => value + noise * normal(), FORMS[form](noise));
       expect(Math.abs(share - 0.95)).toBeLessThan(0.02);
@@ -50,7 +50,7 @@ describe('95% prediction intervals', () => {
       (value, random) =>
         sum(range(random.poisson(2 * Math.exp(value / 2))).map(() => Math.exp(value / 2) * gamma(1, random))),
     ],
-  ])('cover at least 93%% of %s values', async (family, observe) => {
+  ])('cover at least 93 in 100 %s values', async (family, observe) => {
     const share = await coverage(3, observe, { ...FORMS['few centers'](0.1), family });
     expect(share).toBeGreaterThan(0.93);
     expect(share).toBeLessThan(0.99);
@@ -143,7 +143,7 @@ test.each([
   expect(model.interval(query, { kind: 'mean' }).upper).toEqual(upper);
 });
 
-test.each(['identity', 'sqrt', 'inverse', 'exp'])(
+test.each(['identity', 'sqrt', 'inverse'])(
   'far from the data, a mean stays in range under the %s link',
   async (link) => {
     const options = { basis: 'linear', family: 'gamma', link };

@@ -7,7 +7,7 @@ const { points, normal } = draws(23);
 const x = points(400, 2);
 const y = x.map((point) => hill(point) + 0.1 * normal());
 const VARIANTS = [
-  { centers: 30 },
+  { centers: 30, scale: 'standard' },
   { centers: 'all', kernel: 'matern32', width: 1 },
   { centers: 30, kernel: 'gaussian', width: 1, link: 'sqrt' },
 ];
@@ -37,7 +37,7 @@ test.each(['given', 'all'])('with %s centers, a model shares no memory with its 
 
 test('progress never falls, and ends at 1', async () => {
   const fractions = [];
-  await fit(x, y, { onProgress: ({ fraction }) => fractions.push(fraction) });
+  await fit(x.slice(0, 100), y.slice(0, 100), { onProgress: ({ fraction }) => fractions.push(fraction) });
   expect(fractions).toEqual(fractions.toSorted((a, b) => a - b));
   expect([fractions[0], fractions.at(-1)]).toEqual([0, 1]);
 });

@@ -21,7 +21,9 @@ describe.each(reference.glms)('$options.family with the $options.link link, weig
 
   test('has its intervals of the mean', async () => {
     const interval = (await fitted()).interval(query, { kind: 'mean', level: 0.9, offset: 0 });
-    for (const name of ['lower', 'upper', 'standardError']) expectClose(interval[name], want[name], 1e-7);
+    // statsmodels lets an interval run below the least possible mean.
+    const expected = { ...want, lower: want.lower.map((end) => Math.max(0, end)) };
+    for (const name of ['lower', 'upper', 'standardError']) expectClose(interval[name], expected[name], 1e-7);
   });
 });
 
