@@ -145,10 +145,14 @@ export class Judge {
     for (const [k, { test, leaveOneOut }] of this.folds.entries()) {
       totals = plusScaled(totals, 1, await paths[k].errors(test, lambdas, leaveOneOut));
     }
-    return bestOf(range(lambdas.length), async (l) => {
+    const best = await bestOf(range(lambdas.length), async (l) => {
       if (given && lambdas[l] < least) return attempt(lambdas[l]);
       return { lambda: lambdas[l], error: Number.isNaN(totals[l]) ? Infinity : totals[l] / this.#weight };
     });
+    if (given) return best;
+    // All rows raise the rounding in HᵀH, so a λ near that floor rises with them, but by no more than the rows do.
+    const growth = Math.max(1, this.#study.survey.y.weight / weightOf(this.folds[0].train));
+    return { ...best, lambda: Math.max(best.lambda, least * growth) };
   }
 }
 
