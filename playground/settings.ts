@@ -1,27 +1,13 @@
-import type { FitOptions, KernelName, Summary } from 'rbfit';
+import { type FitOptions, type KernelName, listKernels, type Summary } from 'rbfit';
 import { byId, short } from './dom.ts';
 import { WIDTH_DECADES } from './sweep.ts';
 
-/** Whether each kernel has a width. Those that grow as a power of the distance have none. */
-const HAS_WIDTH: Record<KernelName, boolean> = {
-  gaussian: true,
-  matern52: true,
-  matern32: true,
-  matern12: true,
-  cauchy: true,
-  'inverse-multiquadric': true,
-  multiquadric: true,
-  wendland: true,
-  linear: false,
-  'thin-plate': false,
-  cubic: false,
-  quintic: false,
-};
+const KERNELS = listKernels();
 const MOST_CENTERS = 2000;
 
 const [width, lambda, centers] = ['width', 'lambda', 'centers'].map((id) => byId<HTMLInputElement>(id));
 const [kernel, placement] = ['kernel', 'placement'].map((id) => byId<HTMLSelectElement>(id));
-kernel.append(...Object.keys(HAS_WIDTH).map((name) => new Option(name)));
+kernel.append(...KERNELS.map(({ name }) => new Option(name)));
 Object.assign(width, { min: -WIDTH_DECADES, max: WIDTH_DECADES });
 
 /** What the library last chose. The width and λ sliders count powers of ten from it. */
@@ -60,7 +46,7 @@ function settings() {
 
 function showValues(): void {
   const now = settings();
-  width.disabled = !HAS_WIDTH[now.kernel];
+  width.disabled = KERNELS.some(({ name, scaleFree }) => scaleFree && name === now.kernel);
   const label = (slider: HTMLInputElement, text: string) => {
     slider.ariaValueText = text;
     slider.labels?.[0].querySelector('span')?.replaceChildren(text);

@@ -5,7 +5,7 @@ export type { BasisFunction } from './design/basis.ts';
 export type { Label } from './design/inputs.ts';
 export type { Progress } from './engine/job.ts';
 export type { FamilyName } from './formulas/families.ts';
-export type { KernelName } from './formulas/kernels.ts';
+export { type KernelName, listKernels } from './formulas/kernels.ts';
 export type { LinkName } from './formulas/links.ts';
 export { fit } from './model/fit.ts';
 export type { SavedModel } from './model/format.ts';

@@ -108,6 +108,11 @@ export type KernelName = keyof typeof kernels;
 export const KERNELS: Record<KernelName, Kernel> = kernels;
 export const KERNEL_NAMES = Object.keys(kernels) as KernelName[];
 
+/** Every kernel, for a menu. One that is `scaleFree` has no width to choose. */
+export function listKernels(): { name: KernelName; scaleFree: boolean }[] {
+  return KERNEL_NAMES.map((name) => ({ name, scaleFree: KERNELS[name].scaleFree === true }));
+}
+
 /** dφ / d(z²). It may be infinite or NaN at z = 0, where a target must use 0 instead. */
 export function slopeOf({ value }: Kernel): Formula {
   return (ops, square, alphaSquare) =>

@@ -27,6 +27,7 @@ export interface Summary {
   centers?: number;
   lambda: number;
   penalty?: Penalty;
+  power?: number;
   theta?: number;
   /** How it was solved. */
   method: Method | 'dense' | 'local';
