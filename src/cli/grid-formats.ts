@@ -28,6 +28,8 @@ export interface GridFormat {
   isMap?: boolean;
   /** Its nodes must be equally far apart along both. */
   squareCells?: boolean;
+  /** Where that is fewer than a grid may have. */
+  mostNodes?: number;
   write(grid: Grid): Content | Promise<Content>;
 }
 
@@ -54,7 +56,7 @@ const FORMATS: Record<string, GridFormat> = {
   '.csv': { write: csv },
   '.asc': { isMap: true, squareCells: true, write: async (grid) => (await import('./grid-esri.ts')).esriGrid(grid) },
   '.png': { isMap: true, write: async (grid) => [(await import('./grid-png.ts')).pngGrid(grid)] },
-  '.svg': { isMap: true, write: async (grid) => [(await import('./grid-svg.ts')).svgGrid(grid)] },
+  '.svg': { isMap: true, mostNodes: 1_000_000, write: async (grid) => [(await import('./grid-svg.ts')).svgGrid(grid)] },
 };
 
 export function gridFormat(path: string | undefined): GridFormat {

@@ -42,6 +42,10 @@ describe.concurrent('a grid as a map', () => {
     ]);
   });
 
+  test('an SVG of too many nodes is refused', async () => {
+    expect((await grid('--grid 1001x1000 -o huge.svg')).err).toContain('save it as .png');
+  });
+
   test('an SVG names its axes and its legend as text', async () => {
     await rbfit('interpolate - -t <z> --exclude w --grid 9x9 -o plane.svg', POINTS.replace('x,y,z', 'a&b,y,<z>'));
     expect(saved('plane.svg')).toMatch(/&lt;z&gt;<\/text>.*a&amp;b →<\/text>/s);

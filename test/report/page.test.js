@@ -103,6 +103,13 @@ test('draws no residuals where an interpolant passes through the rows, and does 
   expect((await report(spline, rows.slice(100))).card('Residuals')).toBeDefined();
 });
 
+test('draws a local interpolant, which has no bands', async () => {
+  const local = interpolate(rows.slice(0, 200), { target: 'y', features: ['a', 'b'], method: 'local' });
+  const { texts, html } = await report(local, rows.slice(200));
+  expect(texts('h3')).toEqual(expect.arrayContaining(['y', 'a', 'b', ...ERRORS]));
+  expect(html).not.toMatch(/band/);
+});
+
 test('takes a model of a matrix, a linear model, a single row, and unseen levels when allowed', async () => {
   const [x1, x2, y] = ['a', 'b', 'y'].map((name) => rows.map((row) => row[name]));
   const matrix = await report(

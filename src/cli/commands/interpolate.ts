@@ -55,6 +55,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   checkLimit(nodes, LIMITS.gridNodes, 'The grid has', 'nodes', 'Save the model, and predict a file of points with it.');
   checkOutput(output, paths);
   const format = counts && gridFormat(output);
+  checkLimit(nodes, format?.mostNodes ?? nodes, 'The picture has', 'nodes', 'Ask for fewer, or save it as .png.');
   const { interpolate } = await import('../../model/interpolate.ts');
   const { finishModel, openTraining, showModel } = await import('../training.ts');
   const { predictGrid } = await import('../grid.ts');
