@@ -63,11 +63,15 @@ function curve({ target, labels, actual, x, steps, lines, band, bumps }: Curve):
   };
 }
 
-function surface({ target, labels, actual, x, y, predicted, certainty }: Surface): Plot.PlotOptions {
+/** More crosses than this would hide the rows. */
+const showsCenters = ({ x, actual }: Surface) => x.centers.length <= actual.length / 2;
+
+function surface(scene: Surface): Plot.PlotOptions {
+  const { target, labels, actual, x, y, predicted, certainty } = scene;
   const [[x1, x2], [y1, y2]] = [x.range, y.range];
   const grid = { width: SURFACE_STEPS, height: SURFACE_STEPS, x1, x2, y1, y2 };
   const domain = [Math.min(...actual), Math.max(...actual)];
-  const few = x.centers.length <= actual.length / 2;
+
   return {
     x: scaleOf(x),
     y: scaleOf(y),
@@ -77,7 +81,7 @@ function surface({ target, labels, actual, x, y, predicted, certainty }: Surface
       Plot.raster(predicted, { ...grid, fill: predicted, fillOpacity: certainty?.map((share) => 0.45 * share ** 2) }),
       labels ? null : Plot.contour(predicted, { ...grid, thresholds: 12, stroke: 'white', strokeOpacity: 0.35 }),
       Plot.dot(actual, { x: x.values, y: y.values, fill: actual, r: 3, stroke: 'white', strokeWidth: 0.7 }),
-      Plot.dot(few ? x.centers : [], {
+      Plot.dot(showsCenters(scene) ? x.centers : [], {
         x: x.centers,
         y: y.centers,
         symbol: 'plus',
@@ -131,7 +135,7 @@ export function drawScene(scene: Scene, width: number): { chart: Element; captio
   if (scene.kind === 'surface') {
     return shown(
       surface(scene),
-      'The background is the prediction. Dots are rows, and crosses are centers where there are few.',
+      `The background is the prediction. Dots are rows${showsCenters(scene) ? ', and crosses are centers' : ''}.`,
     );
   }
   return shown(

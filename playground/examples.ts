@@ -38,8 +38,8 @@ async function volcano(): Promise<Table> {
   const draw = draws(1);
   const cells = [...values.keys()].filter(() => draw() < 0.08);
   return {
-    'east (m)': cells.map((cell) => 10 * (cell % width)),
-    'north (m)': cells.map((cell) => 10 * Math.floor(cell / width)),
+    'x (m)': cells.map((cell) => 10 * (cell % width)),
+    'y (m)': cells.map((cell) => 10 * Math.floor(cell / width)),
     'height (m)': cells.map((cell) => values[cell]),
   };
 }
@@ -68,7 +68,7 @@ export const EXAMPLES: Record<string, Example> = {
   temperature: {
     title: 'Global temperature (a trend)',
     credit: 'Yearly anomalies in °C, from NASA GISS by way of vega-datasets.',
-    options: { target: 'temp' },
+    options: { target: 'temp', kernel: 'gaussian', centers: 16 },
     table: () => download(new URL('../node_modules/vega-datasets/data/global-temp.csv', import.meta.url)),
   },
   penguins: {
