@@ -144,10 +144,10 @@ function categoryCard(
     marginTop: 6,
     marginLeft: marginFor(levels),
     x: { ...outcome, ticks: 4 },
-    y: { ...namedScale(levels), type: 'point', label: null, tickSize: 0 },
+    y: { ...namedScale(levels), type: 'point', label: null, tickSize: 0, grid: true },
     color: panelColors(panel),
     marks: outputs.map(({ index }, k) => {
-      const row = { y: steps, dy: (k - (outputs.length - 1) / 2) * Math.min(6, 120 / levels.length / outputs.length) };
+      const row = { y: steps, dy: (k - (outputs.length - 1) / 2) * Math.min(5, 70 / levels.length / outputs.length) };
       return [
         band &&
           Plot.ruleY(steps, {

@@ -80,8 +80,9 @@ function cautions({ model, evaluation, rows, dots, outputs, panels }: Evidence, 
       evaluation.rows === model.summary.rows &&
       'This table has as many rows as the fit had. If they are the same rows, errors on new data will be larger than those drawn here.',
     evaluation.leftOut > 0 && `Left out ${rowCount(evaluation.leftOut)} of this table with no target or no weight.`,
-    dots < evaluation.rows &&
-      `The figures above cover every row. Charts show ${rowCount(dots)} drawn at random as dots, and summarize ${rows.x.rows < evaluation.rows ? rowCount(rows.x.rows) : 'all rows'}.`,
+    dots < evaluation.rows && `Where dots are rows, they are ${rowCount(dots)} drawn at random.`,
+    rows.x.rows < evaluation.rows &&
+      `The figures above cover every row. The charts summarize a sample of ${rowCount(rows.x.rows)}.`,
     drawn < outputs.length &&
       `Charts show the ${drawn} ${kind} of ${outputs.length} ${model.labels ? 'labels' : 'targets'}.`,
   ];

@@ -26,6 +26,7 @@ article { padding: 12px 14px; background: var(--card); border: 1px solid light-d
   border-radius: 10px; break-inside: avoid }
 article p { margin: 6px 0 0; font-size: .85rem }
 .wide { grid-column: 1 / -1; overflow-x: auto }
+@media (min-width: 1050px) { article:not(.wide) + .wide { grid-column: span 2 } }
 .wide .plot { min-width: 640px }
 figure { margin: 0 }
 .plot, .plot-ramp { margin: 0 auto; font-size: 11px }

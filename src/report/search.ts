@@ -46,7 +46,7 @@ export function searchCards({ summary, outputs }: Model): Child {
   const rounds = sizes.size > 1 ? ' Hollow ones are from earlier rounds, with other rows or centers.' : '';
   return [
     along('width', 'width', `${counted(trials.length, 'candidate')}, each at its best λ.${rounds}`),
-    along('lambda', 'λ', 'Each candidate at the λ that suited it best.'),
+    along('lambda', 'λ', 'Each dot is a candidate.'),
   ];
 }
 
