@@ -3,7 +3,7 @@ import { badData, show, showList } from './wording.ts';
 
 /** The same for spellings that differ only by padding, case or Unicode composition. */
 export function fold(text: string): string {
-  return text.trim().normalize().toLowerCase();
+  return text.trim().normalize('NFKC').toLowerCase();
 }
 
 /** The table's own spelling of `name`: the exact one, or else the only one that is alike. */

@@ -1,11 +1,13 @@
 import { type Rows, sliceRows } from '../data/dataset.ts';
+import { joinRows } from '../data/sample.ts';
+import { addOffset } from '../design/basis.ts';
 import type { Encoding } from '../design/encoding.ts';
 import { scoped } from '../engine/job.ts';
 import type { Solution } from '../solve/problem.ts';
 import { totalDeviance } from '../solve/sweep.ts';
-import { clamp, dot, plusScaled, sum } from '../support/vector.ts';
+import { clamp, dot, sum } from '../support/vector.ts';
 import { foldsOf, mergeCopies } from '../tune/folds.ts';
-import { Budget, Judge, weightOf } from '../tune/judge.ts';
+import { Budget, devianceOn, entryFlops, Judge, weightOf } from '../tune/judge.ts';
 import type { Study } from '../tune/study.ts';
 import { unitCurvature } from '../tune/tuner.ts';
 import { type Plan, termStructure } from './plan.ts';
@@ -23,10 +25,15 @@ export async function expectedError(
   solution: Solution,
   { leftOut }: Statistics,
 ): Promise<ExpectedError | undefined> {
-  const { data, response, survey, nullDeviance } = study;
+  const { job, data, response, survey, nullDeviance } = study;
   const drawn = await study.sample.take(data.count <= 4 * BASELINE_ROWS ? data.count : BASELINE_ROWS);
   const distinct = mergeCopies(drawn);
   let error = plan.heldOutError ?? leftOut.error;
+  if (plan.heldOutError === undefined && leftOut.rows.x.rows < data.count) {
+    // The training error is known on all rows, so the sample need only show how much leaving out adds to it.
+    const seen = await devianceOn(job, response, plan.problem.structure, solution.coefficients, leftOut.rows);
+    error += solution.deviance / survey.y.weight - seen / weightOf(leftOut.rows);
+  }
   if (plan.heldOutError === undefined && distinct.x.rows < 0.8 * drawn.x.rows) {
     // New data is not expected to be copies too, so copies are left out together.
     const rows = sliceRows(distinct, 0, Math.min(distinct.x.rows, BASELINE_ROWS));
@@ -55,11 +62,16 @@ export async function expectedError(
 async function linearError(study: Study, rows: Rows): Promise<number> {
   if (study.chart.columns > MOST_BASELINE_COLUMNS || (rows.groups && new Set(rows.groups).size < 2)) return Number.NaN;
   const structure = termStructure(study, { basis: 'linear' });
-  const folds = foldsOf(rows, undefined).map((fold) => (fold.leaveOneOut ? { ...fold, test: rows } : fold));
+  const folds = foldsOf(rows, undefined, Infinity);
   const judge = new Judge(study, folds, new Budget(study.job, Infinity));
   // A trace of penalty keeps collinear or separating columns harmless.
   const start = (1e-2 * unitCurvature(study) * weightOf(rows)) / rows.x.rows;
-  return (await judge.score({ structureFor: () => structure, penalty: 'ridge', lambdas: [start], start })).error;
+  const { error } = await judge.score({ structureFor: () => structure, penalty: 'ridge', lambdas: [start], start });
+  // The rows judged may be easier or harder than all, by about as much as they are for the constant.
+  const judged = joinRows(folds.map(({ test }) => test));
+  const eta = { ...judged.y, data: judged.y.data.map((_, at) => study.intercepts[at % judged.y.columns]) };
+  const constant = totalDeviance(study.response, addOffset(eta, judged.offset), judged) / weightOf(judged);
+  return (error * study.nullDeviance) / study.survey.y.weight / constant;
 }
 
 /** How much the linear predictors move when each column is taken from another row, as shares of the total. */
@@ -69,11 +81,12 @@ export async function importance(
   { features, columns }: Encoding,
 ): Promise<Summary['importance']> {
   const { job } = study;
-  const rowFlops = surface.size * (60 + 3 * columns.length) * features.length;
+  const rowFlops = surface.size * entryFlops(columns.length) * features.length;
   const { x } = await study.sample.take(clamp(2e9 / rowFlops, 16, 600));
   const moves = await scoped(job, async () => {
     const predict = surface.predictor(job.engine);
     const { data: base } = predict(x);
+    const [low, high] = [base.reduce((a, b) => Math.min(a, b)), base.reduce((a, b) => Math.max(a, b))];
     const totals: number[] = [];
     for (const feature of features.keys()) {
       const data = x.data.slice();
@@ -81,7 +94,8 @@ export async function importance(
         for (let i = 0; column.feature === feature && i < x.rows; i++)
           data[i * x.columns + j] = x.data[((i + 1) % x.rows) * x.columns + j];
       }
-      const change = plusScaled(predict({ ...x, data }).data, -1, base);
+      // Where columns depend on each other, a swap makes impossible rows, whose wild predictions must not count.
+      const change = predict({ ...x, data }).data.map((value, at) => clamp(value, low, high) - base[at]);
       totals.push(dot(change, change));
       await job.pause();
     }

@@ -5,6 +5,7 @@ import { download, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { Response } from '../formulas/response.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
+import { clamp } from '../support/vector.ts';
 import type { Factor } from './factor.ts';
 import type { LeftOut } from './problem.ts';
 import { linearize } from './sweep.ts';
@@ -37,6 +38,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
     const weights = upload(engine, coefficients);
     const [designs, copies, predictors] = [columns, columns, outputs].map((count) => rowBuffer(engine, count));
     const result = { ...zeros(rows.x.rows, outputs), variances: new Float64Array(rows.x.rows * outputs) };
+    let [low, high] = [Infinity, -Infinity];
     await eachSlab(job, asBlocks(rows), Math.max(512, features.slabRows), async (slab, start) => {
       const count = slab.x.rows;
       const design = designs(count);
@@ -54,12 +56,16 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
       for (let i = 0, at = 0; i < count; i++) {
         for (let k = 0; k < outputs; k++, at++) {
           const variance = variances[k % factors.length][i];
+          low = Math.min(low, eta.data[at]);
+          high = Math.max(high, eta.data[at]);
           result.data[start * outputs + at] = withoutRow(eta.data[at], variance, score[at], curvature[at]);
           // The predictor moves by its left-out variance for each unit of score.
           result.variances[start * outputs + at] = withoutRow(0, variance, -1, curvature[at]);
         }
       }
     });
-    return result;
+    if (response.linear) return result;
+    // For a row that is fitted almost alone, one step overshoots without limit, and a link would magnify that.
+    return { ...result, data: result.data.map((value) => clamp(value, low - 1, high + 1)) };
   });
 }

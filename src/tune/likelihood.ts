@@ -26,7 +26,7 @@ export interface Covariance {
   kernel: KernelName;
   /** Each row's place, in widths. */
   places: Matrix;
-  /** Variances as shares of the signal's: of a row's own noise, and of what the rows of a group have in common. */
+  /** Variances as shares of the signal's: of a row's own noise, and of what a group or repeats have in common. */
   noise: number;
   shared: number;
 }
@@ -131,7 +131,13 @@ async function addBlock(
       engine.read(matrix).map((entry, at) => entry + shared * related[at]),
     );
   const nuggets = weights.map((weight) => noise / weight);
-  addToDiagonal(engine, matrix, nuggets);
+  // Repeats may agree for reasons of their own, which must not pass for fine detail of the signal.
+  const own = !groups && evidence.repeats > 0 ? shared : 0;
+  addToDiagonal(
+    engine,
+    matrix,
+    nuggets.map((nugget) => nugget + own),
+  );
   if (!(await cholesky(job, matrix))) return false;
 
   const targets = transpose(y);
@@ -146,7 +152,9 @@ async function addBlock(
   const pulls = engine.allocate(count, padded.columns);
   // `matrix` holds the term's derivative in each entry of A.
   const addSlopes = (term: Term) => {
-    term.noise += dot(engine.read(diagonal(matrix)), nuggets);
+    const entries = engine.read(diagonal(matrix));
+    term.noise += dot(entries, nuggets);
+    term.shared += own * sum(entries);
     if (related) term.shared += shared * dot(engine.read(matrix), related);
     engine.multiplyEntries(matrix, slopes);
     engine.multiply(matrix, padded, pulls);

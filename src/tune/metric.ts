@@ -27,7 +27,7 @@ const PRICE = { scales: 0.5, axis: 0.7, shapes: 1, mixing: 1 };
 /** A warp's prior leaves it about this many free parameters. */
 const SHAPE_FREEDOM = 1.5;
 const QUICK_BLOCKS = 5;
-const HOTTEST = 8;
+const HOTTEST = 20;
 /** Where a kernel's likeliest zoom tends to lie, from that of `matern32`. */
 const ZOOM_OFFSET: Partial<Record<KernelName, number>> = { gaussian: 0.5, matern52: 0.3, matern12: -0.7 };
 
@@ -69,7 +69,8 @@ export async function learnMetric(
   if (!Number.isFinite(best.cost)) return { space: start, tuned: 0 };
   const { spreads, space } = geometry.at(best, best.parameters);
   const width = learning ? 1 / largest(spreads()) : Math.exp(-best.parameters.zoom[0]);
-  const hint = { kernel: best.kernel, width, lambda: noiseOf(evidence, best.parameters) * unit };
+  const own = evidence.repeats > 0 ? Math.exp(best.parameters.variances[1]) : 0;
+  const hint = { kernel: best.kernel, width, lambda: (noiseOf(evidence, best.parameters) + own) * unit };
   return { space: learning ? space(width) : start, hint, tuned };
 }
 
@@ -118,6 +119,8 @@ class Learner {
       const few = await this.#isotropic({ ...bent, axes: this.#wholeSets(promising) });
       rivals.push(await this.#measure(await this.#improve(few, true, 0.3, true)));
     }
+    const lopsided = await this.#lopsided(bent);
+    if (lopsided) rivals.push(await this.#measure(await this.#improve(lopsided, true, 0.5, true)));
     let rival = this.#leanest(rivals);
     for (let round = 0; round < 3; round++) {
       const revived = await this.#revived(rival);
@@ -173,6 +176,22 @@ class Learner {
       starts.push(await this.#improve(process, false, 0, true));
     }
     return this.#improve(cheapest(starts), false, 0.3, true);
+  }
+
+  /** A start on which one column alone counts, if that is likelier: other columns can hide a fast wave along it. */
+  async #lopsided(process: Process): Promise<Scored | undefined> {
+    const { geometry, blocks } = this.#arena;
+    const columns = [...new Set(geometry.columnOf)];
+    if (columns.length < 2 || columns.length > MOST_AXES.unscreened) return undefined;
+    const cost = (start: Process) => improve({ ...this.#arena, blocks: blocks.slice(0, 1) }, start, false, 1);
+    const starts: Scored[] = [];
+    for (const column of columns) {
+      const scales = process.parameters.scales.map((_, j) => (j === column ? 3 : 0));
+      const parameters = { ...geometry.neutral(-2), scales, variances: Float64Array.of(-2, -2) };
+      starts.push(await cost({ ...process, parameters }));
+    }
+    const best = cheapest(starts);
+    return best.cost < (await cost(process)).cost ? best : undefined;
   }
 
   /** Keeps the longest axes, as many as pay for themselves. */

@@ -7,7 +7,7 @@ import { type Matrix, pickRows } from '../support/matrix.ts';
 import { drawIndices, randomStream } from '../support/random.ts';
 import { clamp } from '../support/vector.ts';
 import { improves } from './climb.ts';
-import { foldsOf } from './folds.ts';
+import { foldsOf, mergeCopies, mergeRepeats } from './folds.ts';
 import { Budget, entryFlops, Judge, PATH_LIMIT } from './judge.ts';
 import { methodOf, type Request } from './request.ts';
 import type { Shape } from './shape.ts';
@@ -43,7 +43,8 @@ export class Sizer {
     this.#study = study;
     this.#request = request;
     this.#space = space;
-    this.#rows = rows;
+    // A held-out error is reported, so there it must keep the spread among repeats.
+    this.#rows = (request.validation ?? rows.groups) === undefined ? mergeRepeats(rows) : rows;
     this.#hint = hint;
     // A small table should not take as long as a large one.
     const share = clamp((rows.x.rows / 4000) ** 1.3, 0.03, 1);
@@ -92,16 +93,30 @@ export class Sizer {
     const judge = this.#judge(clamp(16 * most, 4000, request.effort.searchRows / 2));
     const hinted = this.#hinted(first);
     const start = hinted ?? (await tuneFirst());
-    const base = await this.tuner.score(judge, start.shape, start.lambda);
+    // The likelihood only approximates other families, so their width is tried too.
+    const base = await (response.linear || !hinted
+      ? this.tuner.score(judge, start.shape, start.lambda)
+      : this.tuner.tuneWidth(judge, start.shape, { width: start.shape.width, lambda: start.lambda }));
     const middle = await centersAt(4 * FIRST_RUNG);
-    const larger = await this.tuner.score(judge, { ...start.shape, centers: middle }, base.lambda);
+    const larger = await this.tuner.score(judge, { ...base.shape, centers: middle }, base.lambda);
     const gains = (share: number) => improves(larger.error, base.error, share);
-    if (!gains(GAIN.keep)) return base;
+    if (!gains(GAIN.keep)) return this.#retuned(base, judge.folds[0].train.x.rows);
     if (!gains(GAIN.double) || middle.rows >= most) return larger;
     if (!gains(GAIN.most)) return { ...larger, shape: { ...larger.shape, centers: await centersAt(2 * middle.rows) } };
     // What too few centers miss looks like noise, and raises λ. The likelihood's has no such bias.
     const lambda = hinted && response.linear && !this.#heldOut ? Math.min(hinted.lambda, larger.lambda) : larger.lambda;
     return { ...larger, lambda, shape: { ...larger.shape, centers: everyPoint ? 'all' : await centersAt(most) } };
+  }
+
+  /** Where few centers suffice the signal is faint or simple, and the effort is better spent on more rows. */
+  async #retuned(choice: Choice, seen: number): Promise<Choice> {
+    const { job, sample } = this.#study;
+    const { effort, validation } = this.#request;
+    const drawn = mergeCopies(await sample.take(3 * effort.searchRows));
+    const rows = this.#heldOut ? drawn : mergeRepeats(drawn);
+    if (rows.x.rows < 1.5 * seen) return choice;
+    const judge = new Judge(this.#study, foldsOf(rows, validation, Infinity), new Budget(job, effort.fitFlops / 2));
+    return this.tuner.tuneWidth(judge, choice.shape, { width: choice.shape.width, lambda: choice.lambda });
   }
 
   get #dual(): boolean {

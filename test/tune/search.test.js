@@ -42,6 +42,15 @@ describe('the learned scale', () => {
       expect(await errorOf(data)).toBeLessThan(0.7 * (await errorOf(data, { scale: 'standard' })));
   });
 
+  test('finds a wave along one column that another hides', async () => {
+    const x = range(60).map((i) => [i / 10, ((37 * i) % 61) / 8, i % 2]);
+    const { summary } = await fit(
+      x,
+      x.map(([a, , kind]) => Math.sin(2 * a) + kind / 4),
+    );
+    expect(summary.looRmse).toBeLessThan(0.01);
+  });
+
   test('finds nothing in pure noise, and says so', async () => {
     const data = simulate(4, 400, 6, () => 0, 1);
     const model = await fit(data.x, data.y);
@@ -74,6 +83,13 @@ describe('related rows', () => {
       x.map((level) => uniform() < shares[level]),
     );
     expectClose(model.predict(range(4)), shares, 0.1);
+  });
+
+  test('what repeats have in common is not taken for fine detail', async () => {
+    const { x, y, query, clean, d } = simulate(13, 600, 2, truth, 0.5);
+    const repeated = [y, y, y].flat().map((value) => value + 0.3 * d.normal());
+    const model = await fit([x, x, x].flat(), repeated, { centers: 60 });
+    expect(rmse(model.predict(query), clean)).toBeLessThan(0.15);
   });
 
   test('groups are held out together', async () => {
@@ -147,4 +163,17 @@ test('centers are added where they pay, and only there', async () => {
   }
   expect(counts[0]).toBe(256);
   expect(counts[1]).toBeGreaterThan(1000);
+});
+
+test('expected errors from a sample are in order, even with a level seen once', async () => {
+  const { uniform, poisson } = draws(14);
+  const rows = range(30_000).map((i) => {
+    const age = uniform();
+    return { age, kind: i < 8 ? `rare ${i}` : 'common', claims: poisson(0.1 * Math.exp(0.6 * age)) };
+  });
+  const { summary } = await fit(rows, { target: 'claims', family: 'poisson', basis: 'linear' });
+  const { model, linear, constant } = summary.expectedError;
+  expect(model / (summary.deviance / rows.length)).toBeCloseTo(1, 1);
+  expect(model).toBeLessThan(constant);
+  expect(linear / model).toBeCloseTo(1, 1);
 });
