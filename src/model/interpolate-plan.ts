@@ -9,10 +9,10 @@ import { placeIn, type Space } from '../design/space.ts';
 import { KERNELS } from '../formulas/kernels.ts';
 import type { Spline } from '../solve/spline.ts';
 import { RbfitError } from '../support/errors.ts';
-import { bestOf } from '../tune/climb.ts';
+import type { Field } from '../tune/plots.ts';
 import type { Request } from '../tune/request.ts';
 import { givenSpace } from '../tune/space.ts';
-import { drawPlots, SplineTuner } from '../tune/spline.ts';
+import { tuneSpline } from '../tune/spline.ts';
 import type { Study } from '../tune/study.ts';
 import type { Trial } from '../tune/tuner.ts';
 import type { InterpolateOptions } from './interpolate-options.ts';
@@ -27,9 +27,7 @@ const MOST_LOCAL_DIMENSIONS = 6;
 const UNEVEN_SPREADS = 5;
 
 /** The distinct points, once those that stand for one place are averaged. */
-export interface Stations {
-  sites: Rows;
-  tree: KdTree;
+export interface Stations extends Field {
   /** The rows that repeat an earlier point, and the further points that were merged into a close one. */
   repeats: number;
   merged: number;
@@ -62,16 +60,12 @@ export async function planSpline(
     : hasUnevenSpreads(study)
       ? ['none', 'standard']
       : ['none'];
-  const scalings: { scale: Request['scale']; space: Space }[] = [];
-  for (const scale of scales) {
-    scalings.push({
-      scale,
-      space: await givenSpace(study, { scale: resolveScale(scale, manhattan, encoding, chart) }),
-    });
-  }
+  const spaces: Space[] = [];
+  for (const scale of scales)
+    spaces.push(await givenSpace(study, { scale: resolveScale(scale, manhattan, encoding, chart) }));
 
   // Both scalings are judged on the same points, found where no column drowns the others.
-  const { space: first } = scalings[scalings.length - 1];
+  const first = spaces[spaces.length - 1];
   const stationsIn = (space: Space) => findStations(study, rows, space, options.smoothing === undefined);
   const stations = await stationsIn(first);
   const method = chooseMethod(options, stations);
@@ -80,21 +74,14 @@ export async function planSpline(
     return { ...plan, scale: scales[0], spline: { ...shape, space: first, width: widths[0], smoothing }, trials: [] };
   }
   study.job.stage('searching', 0.4);
-  const tuner = new SplineTuner(study, drawPlots(study, stations.sites, stations.tree, method === 'local'), {
+  const shapes = spaces.map((space) => ({ ...shape, space }));
+  const { spline, trials } = await tuneSpline(study, stations, shapes, {
     widths,
     smoothing,
+    local: method === 'local',
   });
-  const { spline, scale } = await bestOf(scalings, async ({ scale, space }) => ({
-    scale,
-    ...(await tuner.tune({ ...shape, space })),
-  }));
-  return {
-    ...plan,
-    ...(spline.space !== first && (await stationsIn(spline.space))),
-    spline,
-    scale,
-    trials: tuner.trials,
-  };
+  const scale = scales[spaces.indexOf(spline.space)];
+  return { ...plan, ...(spline.space !== first && (await stationsIn(spline.space))), spline, scale, trials };
 }
 
 function hasUnevenSpreads({ chart, survey }: Study): boolean {

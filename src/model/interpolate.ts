@@ -10,6 +10,7 @@ import { withJob } from '../engine/start.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { KERNELS } from '../formulas/kernels.ts';
 import { createResponse } from '../formulas/response.ts';
+import { isDefiniteSystem } from '../solve/interpolant.ts';
 import { solvePatchwork } from '../solve/patchwork.ts';
 import { relativeMiss } from '../solve/spline.ts';
 import { dot, largest, sum } from '../support/vector.ts';
@@ -148,7 +149,11 @@ function summarize(
   };
 }
 
-function warningsOf(study: Study, { repeats, merged, scale }: SplinePlan, options: InterpolateOptions): string[] {
+function warningsOf(
+  study: Study,
+  { repeats, merged, scale, spline }: SplinePlan,
+  options: InterpolateOptions,
+): string[] {
   const constant = constantColumns(study);
   return [
     constant.length > 0 && `Constant, and so of no use to the surface: ${showList(constant)}.`,
@@ -159,6 +164,10 @@ function warningsOf(study: Study, { repeats, merged, scale }: SplinePlan, option
     scale === 'standard' &&
       !options.scale &&
       "The columns' spreads differ widely, and standardizing them predicts better. Give scale 'none' to prevent that.",
+    spline.manhattan &&
+      !isDefiniteSystem(spline) &&
+      `The ${spline.kernel} kernel is indefinite here, so the surface may swing between the points. ` +
+        "Under the Manhattan distance, 'linear' and 'matern12' do not.",
   ].filter((warning) => warning !== false);
 }
 

@@ -1,5 +1,4 @@
-import type { KdTree } from '../centers/kd-tree.ts';
-import { type Rows, selectRows, sliceRows } from '../data/dataset.ts';
+import { sliceRows } from '../data/dataset.ts';
 import { embed } from '../design/chart.ts';
 import { momentsOf } from '../design/moments.ts';
 import { polynomialOf } from '../design/polynomial.ts';
@@ -9,61 +8,60 @@ import { KERNELS } from '../formulas/kernels.ts';
 import { leftOutErrors, solveInterpolant } from '../solve/interpolant.ts';
 import { relativeMiss, type Spline, splineStructure } from '../solve/spline.ts';
 import { fromArrays } from '../support/matrix.ts';
-import { drawIndices, randomStream } from '../support/random.ts';
 import { median, range } from '../support/vector.ts';
 import { bestOf, climb } from './climb.ts';
+import { binned, drawPlots, type Field, type Plot } from './plots.ts';
 import type { Study } from './study.ts';
 import type { Trial } from './tuner.ts';
 
-/** Up to this many points, candidates are compared on all of them. */
-const WHOLE_POINTS = 1000;
 /** A candidate that misses its own points by more than this share of their range does not interpolate. */
 const TOLERATED_MISS = 1e-8;
-
-/** Points that are solved together. Those from `first` on are left out in turn. */
-interface Plot {
-  sites: Rows;
-  first: number;
-}
+const LEAST_DETAIL = 0.05;
 
 export interface SplineRequest {
   /** Candidates. With none, any positive width may be chosen. */
   widths?: readonly number[];
   smoothing: number | 'auto';
+  local: boolean;
 }
 
 type Shape = Omit<Spline, 'width' | 'smoothing'>;
 
-/**
- * The points to compare candidates on. The best width and smoothing depend on how densely the points lie, so a large
- * set is sampled in whole neighborhoods, each judged away from its rim.
- */
-export function drawPlots({ seed }: Study, sites: Rows, tree: KdTree, local: boolean): Plot[] {
-  if (sites.x.rows <= WHOLE_POINTS) return [{ sites, first: 0 }];
-  const [count, size] = local ? [16, 200] : [5, 500];
-  return drawIndices(sites.x.rows, count, randomStream(seed, 'plots')).map((middle) => {
-    const inward = tree
-      .nearest(middle, size)
-      .rows.map((row) => tree.order[row])
-      .reverse();
-    return { sites: selectRows(sites, inward), first: 0.4 * size };
-  });
+interface Scored {
+  spline: Spline;
+  error: number;
+  /** The effective parameters for each point. */
+  detail: number;
 }
 
-/** Chooses the width and the smoothing by leave-one-out. */
-export class SplineTuner {
-  readonly trials: Trial[] = [];
+/** Chooses the space, the width and the smoothing by leave-one-out. `shapes` differ only in their space. */
+export async function tuneSpline(study: Study, field: Field, shapes: Shape[], request: SplineRequest) {
+  const trials: Trial[] = [];
+  let plots = drawPlots(study, field, request.local);
+  let best = await bestOf(shapes, (shape) => new SplineTuner(study, plots, request, trials).tune(shape));
+  // A smoothing that flattens whole plots can only be judged on wider ones.
+  for (let coarse = field; request.smoothing === 'auto' && plots.length > 1 && best.detail < LEAST_DETAIL; ) {
+    coarse = await binned(study, coarse);
+    plots = drawPlots(study, coarse, request.local);
+    best = await new SplineTuner(study, plots, request, trials).tune(best.spline);
+  }
+  return { spline: best.spline, trials };
+}
+
+class SplineTuner {
   readonly #study: Study;
   readonly #plots: Plot[];
   readonly #request: SplineRequest;
+  readonly #trials: Trial[];
 
-  constructor(study: Study, plots: Plot[], request: SplineRequest) {
+  constructor(study: Study, plots: Plot[], request: SplineRequest, trials: Trial[]) {
     this.#study = study;
     this.#plots = plots;
     this.#request = request;
+    this.#trials = trials;
   }
 
-  async tune(shape: Shape): Promise<{ spline: Spline; error: number }> {
+  async tune(shape: Shape): Promise<Scored> {
     const { widths, smoothing } = this.#request;
     const { spacing, span } = this.#distances(shape);
     const atWidth = (width: number) =>
@@ -76,8 +74,14 @@ export class SplineTuner {
   async #tuneSmoothing(shape: Shape, width: number, spacing: number) {
     const unit = this.#kernelChange(shape, spacing / width);
     const attempt = (smoothing: number) => this.#score({ ...shape, width, smoothing });
-    const starts = [1, 1e-3, 1e3].map((factor) => factor * unit);
-    const smoothed = await climb(attempt, { starts, ratio: 10, affordable: () => true });
+    // The error is flat at both ends, so a walk must start near its dip.
+    const rough = await bestOf([1, 1e-2, 1e2, 1e-4, 1e4], (factor) => attempt(factor * unit));
+    const start = rough.spline.smoothing;
+    const smoothed = await climb(async (smoothing) => (smoothing === start ? rough : attempt(smoothing)), {
+      starts: [start],
+      ratio: 5,
+      affordable: () => true,
+    });
     const { spline, error } = smoothed;
     // A smoothing that is too small to matter is reported as none.
     if (spline.smoothing > 1e-2 * unit) return smoothed;
@@ -115,29 +119,32 @@ export class SplineTuner {
   }
 
   /** The mean squared leave-one-out error, with each output in units of its own variance. */
-  async #score(spline: Spline): Promise<{ spline: Spline; error: number }> {
+  async #score(spline: Spline): Promise<Scored> {
     const { job, survey, columns } = this.#study;
     const variances = survey.y.squares.map((squares) => squares / survey.y.weight || 1);
-    let [relative, absolute, count, miss] = [0, 0, 0, 0];
+    const isAuto = this.#request.smoothing === 'auto';
+    let [relative, absolute, count, miss, detail] = [0, 0, 0, 0, 0];
     for (const { sites, first } of this.#plots) {
       const polynomial = polynomialOf(columns, momentsOf(embed(spline.chart, sites.x)), spline.degree, true);
       const structure = splineStructure(spline, polynomial, sites.x);
       const errors = await scoped(job, async () => {
         const interpolant = await solveInterpolant(job, structure, sites, spline);
         miss = Math.max(miss, relativeMiss(interpolant.residuals, survey.y));
+        detail += (await interpolant.effectiveDof()) / sites.x.rows / this.#plots.length;
         return leftOutErrors(interpolant, sliceRows(sites, first, sites.x.rows));
       });
       for (const [at, error] of errors.data.entries()) {
         if (!Number.isFinite(error)) continue;
-        relative += error ** 2 / variances[at % errors.columns];
-        absolute += error ** 2;
-        count += 1 / errors.columns;
+        const weight = (isAuto && sites.weights?.[first + Math.floor(at / errors.columns)]) || 1;
+        relative += (weight * error ** 2) / variances[at % errors.columns];
+        absolute += weight * error ** 2;
+        count += weight / errors.columns;
       }
     }
     const { kernel, width, smoothing } = spline;
     const { rows } = this.#plots[0].sites.x;
     if (count > 0)
-      this.trials.push({
+      this.#trials.push({
         kernel,
         width,
         lambda: smoothing,
@@ -146,8 +153,8 @@ export class SplineTuner {
         rows,
         error: absolute / count,
       });
-    job.advance(1 - 20 / (20 + this.trials.length));
+    job.advance(1 - 20 / (20 + this.#trials.length));
     const penalty = smoothing === 0 && miss > TOLERATED_MISS ? Math.log(miss / TOLERATED_MISS) : 0;
-    return { spline, error: relative / (count || 1) + penalty };
+    return { spline, detail, error: relative / (count || 1) + penalty };
   }
 }

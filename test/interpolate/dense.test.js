@@ -29,7 +29,8 @@ describe('the system', () => {
       const without = (i) => naiveInterpolant(x.toSpliced(i, 1), y.toSpliced(i, 1), options)(x[i]);
       const { summary } = await interpolate(x, y, options);
       expect(summary.looRmse / rmse(range(x.length).map(without), y)).toBeCloseTo(1, 6);
-      expect(summary).toMatchObject({ method: 'dense', errorMethod: 'exact', converged: true, warnings: [] });
+      expect(summary).toMatchObject({ method: 'dense', errorMethod: 'exact', converged: true });
+      expect(summary.warnings).toEqual(options.distance ? [expect.stringContaining('indefinite')] : []);
     },
   );
 

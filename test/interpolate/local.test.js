@@ -72,6 +72,15 @@ test.each([0.01, 30])('a smoothing of %f gives nearly the dense surface', async 
   expect(load(JSON.stringify(model)).predict(x)).toEqual(model.predict(x));
 });
 
+test("smoothing 'auto' finds a smoothing that spans many patches", async () => {
+  const x = points(30_000, 2);
+  const y = x.map((point) => wave(point) + 0.5 * normal());
+  const query = points(2000, 2);
+  const errorWith = async (smoothing) => rmse((await local(x, y, { smoothing })).predict(query), query.map(wave));
+  const fixed = await Promise.all([1, 10, 100].map(errorWith));
+  expect(await errorWith('auto')).toBeLessThan(1.25 * Math.min(...fixed));
+}, 60_000);
+
 test('the sphere with a periodic column, and two outputs, has the right gradient', async () => {
   const place = () => [360 * uniform() - 180, 160 * uniform() - 80, 24 * uniform()];
   const x = range(700).map(place);
