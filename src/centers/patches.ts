@@ -83,7 +83,7 @@ export class PatchLayout {
     const { reach, averaged } = this.#view;
     const tree = this.#tree;
     const support = this.cover.support(cell);
-    const size = Math.max(...support.half);
+    const size = largest(support.half);
     const isOuter = cell === 0 && this.cover.children[0] > 0;
     const rows: number[] = [];
     const nodes: number[] = [];

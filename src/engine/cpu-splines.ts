@@ -2,12 +2,12 @@ import { KERNEL_NAMES, KERNELS, type KernelName } from '../formulas/kernels.ts';
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
 import { type Block, part } from './engine.ts';
-import { SCRATCH_BYTES, SPLINE_TASKS } from './layout.ts';
+import { SPLINE_TASKS } from './layout.ts';
 
 /** Rows are worked on in whole registers, which may reach this far past their end. */
 const SLACK = 10;
-/** With more points, a blocked factorization is the quicker. */
-const MOST_POINTS = 600;
+/** With more, a blocked factorization is the quicker. These also keep a few rows within a thread's scratch memory. */
+const MOST = { points: 600, outputs: 64 };
 
 export interface SplineShape {
   kernel: KernelName;
@@ -30,7 +30,7 @@ export interface SplineRecord {
 }
 
 export const suitsBatch = ({ terms, outputs }: SplineShape, count: number) =>
-  count > terms && count <= MOST_POINTS && 16 * (count + terms + outputs + 2 * SLACK) <= SCRATCH_BYTES;
+  count > terms && count <= MOST.points && outputs <= MOST.outputs;
 
 /**
  * Small Euclidean splines that are solved together, since one alone is too small to share among threads. It holds

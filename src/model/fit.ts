@@ -6,15 +6,16 @@ import type { Label, Training } from '../design/inputs.ts';
 import { prepareTraining } from '../design/training.ts';
 import type { Job } from '../engine/job.ts';
 import { withJob } from '../engine/start.ts';
+import type { ResponseSpec } from '../formulas/families.ts';
 import { createResponse } from '../formulas/response.ts';
 import { sum } from '../support/vector.ts';
 import { constantColumns } from '../tune/space.ts';
-import { openStudy } from '../tune/study.ts';
+import { openStudy, type Study } from '../tune/study.ts';
 import { checkOptions } from './check-options.ts';
 import { type Fitted, solvePlan, solveWithTheta, withPilotTheta } from './final-fit.ts';
 import { expectedError, importance } from './insight.ts';
 import { Model } from './model.ts';
-import { FIT_RULES, type FitOptions, JOB_RULES } from './options.ts';
+import { FIT_RULES, type FitOptions, type GeometryOptions, JOB_RULES } from './options.ts';
 import { type Plan, planFit } from './plan.ts';
 import { resolveChart, resolveResponse } from './resolve.ts';
 import { significance, statisticsOf } from './statistics.ts';
@@ -47,19 +48,9 @@ export function splitArguments(x: unknown, second: unknown, third: unknown): [y:
 /** The fit from checked options and prepared rows, wherever those lie. It closes `training`. */
 export async function fitTraining(job: Job, training: Training, options: FitOptions): Promise<Model> {
   try {
-    const { data, encoding } = training;
+    const { encoding } = training;
     const spec = resolveResponse(options, encoding);
-    const given = {
-      job,
-      data,
-      seed: options.seed ?? 0,
-      chart: resolveChart(options, encoding),
-      columns: encoding.columns,
-    };
-    let study = await openStudy(
-      { ...given, response: createResponse(spec), warnings: [...training.warnings] },
-      encoding.targets,
-    );
+    let study = await studyOf(job, training, options, spec);
     const needsTheta = spec.family === 'negative-binomial' && spec.theta === undefined;
     if (needsTheta) study = await withPilotTheta(study);
     const plan = await planFit(study, options, encoding);
@@ -70,6 +61,22 @@ export async function fitTraining(job: Job, training: Training, options: FitOpti
   } finally {
     await training.close();
   }
+}
+
+export function studyOf(
+  job: Job,
+  { data, encoding, warnings }: Training,
+  options: GeometryOptions,
+  spec: ResponseSpec,
+): Promise<Study> {
+  const given = {
+    job,
+    data,
+    seed: options.seed ?? 0,
+    chart: resolveChart(options, encoding),
+    columns: encoding.columns,
+  };
+  return openStudy({ ...given, response: createResponse(spec), warnings: [...warnings] }, encoding.targets);
 }
 
 async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, options: FitOptions): Promise<Model> {

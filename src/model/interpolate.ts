@@ -9,21 +9,19 @@ import type { Job } from '../engine/job.ts';
 import { withJob } from '../engine/start.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { KERNELS } from '../formulas/kernels.ts';
-import { createResponse } from '../formulas/response.ts';
 import { isDefiniteSystem } from '../solve/interpolant.ts';
 import { solvePatchwork } from '../solve/patchwork.ts';
 import { relativeMiss } from '../solve/spline.ts';
 import { dot, largest, sum } from '../support/vector.ts';
 import { constantColumns } from '../tune/space.ts';
-import { openStudy, type Study } from '../tune/study.ts';
+import type { Study } from '../tune/study.ts';
 import { checkOptions } from './check-options.ts';
-import { finiteOnly, repeatable, splitArguments } from './fit.ts';
+import { finiteOnly, repeatable, splitArguments, studyOf } from './fit.ts';
 import { type Solved, solveDense } from './interpolate-dense.ts';
 import { INTERPOLATE_RULES, type InterpolateOptions } from './interpolate-options.ts';
 import { planSpline, type SplinePlan } from './interpolate-plan.ts';
 import { localSurface } from './local-surface.ts';
 import { Model } from './model.ts';
-import { resolveChart } from './resolve.ts';
 import type { Summary } from './summary.ts';
 
 const LEAST_SQUARES: ResponseSpec = { family: 'gaussian', link: 'identity' };
@@ -56,18 +54,8 @@ export async function interpolate(points: MatrixInput | TableInput, second?: unk
 }
 
 async function interpolateTraining(job: Job, training: Training, options: InterpolateOptions): Promise<Model> {
-  const { data, encoding } = training;
-  const given = {
-    job,
-    data,
-    seed: options.seed ?? 0,
-    chart: resolveChart(options, encoding),
-    columns: encoding.columns,
-  };
-  const study = await openStudy(
-    { ...given, response: createResponse(LEAST_SQUARES), warnings: [...training.warnings] },
-    encoding.targets,
-  );
+  const { encoding } = training;
+  const study = await studyOf(job, training, options, LEAST_SQUARES);
   const rows = await study.sample.atMost(Infinity);
   let plan = await planSpline(study, rows, options, encoding);
   for (let narrowed = 0; ; narrowed++) {
@@ -171,9 +159,9 @@ function warningsOf(
   ].filter((warning) => warning !== false);
 }
 
-function missWarning({ spline }: SplinePlan, residual: number): string {
+function missWarning({ spline, method }: SplinePlan, residual: number): string {
   const advice = KERNELS[spline.kernel].scaleFree
-    ? "Give smoothing 'auto', or choose another kernel."
+    ? `Give smoothing 'auto' or another kernel${method === 'dense' ? ", or method 'local' for very uneven spacing" : ''}.`
     : "The width is too large for them: give a smaller one, or smoothing 'auto'.";
   return `The surface does not pass through the points: the largest residual is ${residual.toPrecision(3)}. ${advice}`;
 }

@@ -9,6 +9,7 @@ import { momentsOf } from '../design/moments.ts';
 import { type Polynomial, polynomialOf } from '../design/polynomial.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { KERNELS } from '../formulas/kernels.ts';
+import { onHost } from '../linalg/reduction.ts';
 import { type Matrix, pickRows, rowRange } from '../support/matrix.ts';
 import { scramble } from '../support/random.ts';
 import { positionsIn, range } from '../support/vector.ts';
@@ -82,11 +83,12 @@ export async function solvePatchwork(job: Job, spline: Spline, sites: Rows, tree
     patches,
   };
 
+  const local = onHost(job);
   const leftOut: number[] = [];
   const solveCarefully = (cell: number, members: Int32Array, tested: boolean) =>
-    scoped(job, async () => {
+    scoped(local, async () => {
       const rows = selectRows(pool, members);
-      const solved = await solveInterpolant(job, patchStructure(patchwork, cell, rows.x), rows, spline);
+      const solved = await solveInterpolant(local, patchStructure(patchwork, cell, rows.x), rows, spline);
       if (tested) {
         const weights = cover.weights(cell, pool.x, members);
         const own = range(members.length).filter((i) => weights[i] > 0.5 && members[i] < count);

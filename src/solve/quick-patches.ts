@@ -37,6 +37,7 @@ export function solveQuickly(
   const live = [...terms.keys()].filter((t) => terms[t].every((axis) => factor[axis] > 0));
   const shape = { ...spline, dimensions: pool.x.columns, terms: live.length, outputs: pool.y.columns };
   const counts = problems.map(({ members }) => (suitsBatch(shape, members.length) ? members.length : 0));
+  if (!counts.some(Boolean)) return [];
   const mark = engine.mark();
   const batch = new SplineBatch(engine, shape, counts);
   const recipes = problems.map((problem, index) => {

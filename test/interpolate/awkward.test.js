@@ -19,6 +19,23 @@ describe.each(['dense', 'local'])('%s interpolation', (method) => {
     expect(model.summary.warnings.join()).toMatch(/2 repeated points/);
   });
 
+  test('a single site gives a constant, even with every column scaled away', async () => {
+    const model = await through(
+      [
+        [1, 2],
+        [1, 2],
+      ],
+      [3, 5],
+      { scale: 'standard' },
+    );
+    expect([
+      ...model.predict([
+        [1, 2],
+        [9, 9],
+      ]),
+    ]).toEqual([4, 4]);
+  });
+
   test.each([1e-3, 1e-6, 1e-12])('noisy stations %f apart cause no overshoot', async (gap) => {
     const twins = x.slice(0, 6).map(([u, v]) => [u + gap, v]);
     const values = [...y, ...twins.map((point, i) => wave(point) + 0.2 * (-1) ** i)];

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { interpolate, load } from '../../src/index.ts';
 import { draws, expectClose, range, rmse } from '../support/oracles.js';
@@ -132,4 +133,11 @@ describe('a model of more than 8,000 points', async () => {
     saved.surface[part] = damage(saved.surface[part]);
     expect(() => load(saved)).toThrow(expect.objectContaining({ code: 'invalid-model' }));
   });
+});
+
+test('a local model saved in format 1 still predicts what it did', () => {
+  const { model, query, predictions } = JSON.parse(
+    readFileSync(new URL('../fixtures/local-model-v1.json', import.meta.url), 'utf8'),
+  );
+  expectClose(load(model).predict(query), predictions, 1e-12);
 });
