@@ -180,6 +180,14 @@ describe('refine', () => {
     expect(errors[1]).toBeLessThan(errors[0] / 2);
   });
 
+  test('does no harm where a move takes the means out of the range of their link', async () => {
+    const { poisson } = draws(10);
+    const counts = x.map((row) => poisson(0.3 + 5 * peaks(row)));
+    const options = { centers: 6, scale, family: 'poisson', link: 'identity' };
+    const [plain, refined] = await Promise.all([false, true].map((refine) => fit(x, counts, { ...options, refine })));
+    expect(refined.summary.deviance).toBeLessThanOrEqual(plain.summary.deviance);
+  });
+
   test('is not fooled by related rows, given their groups', async () => {
     const { normal } = draws(7);
     const sites = x.slice(0, 60).map((point) => ({ point, level: normal() }));
