@@ -2,6 +2,12 @@ import { type Chart, coordinateCount } from '../design/chart.ts';
 import type { Space } from '../design/space.ts';
 import { RbfitError } from '../support/errors.ts';
 
+/** About the longest string there can be. */
+export const MOST_CHARACTERS = 500 * 2 ** 20;
+
+export const modelTooLarge = (advice: string) =>
+  new RbfitError('too-large', `This model is over ${MOST_CHARACTERS / 2 ** 20} MB as JSON. ${advice}`);
+
 export const badModel = (cause: string) =>
   new RbfitError('invalid-model', `This is not a usable rbfit model: ${cause}.`);
 

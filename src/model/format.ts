@@ -5,26 +5,20 @@ import { encodingSchema, outputCount } from '../design/encoding.ts';
 import { FAMILIES } from '../formulas/families.ts';
 import { RbfitError } from '../support/errors.ts';
 import { fromArrays, toArrays } from '../support/matrix.ts';
-import { badModel, insist, insistOnChart, insistOnSpace } from './damage.ts';
+import { sum } from '../support/vector.ts';
+import { badModel, insist, insistOnChart, insistOnSpace, MOST_CHARACTERS, modelTooLarge } from './damage.ts';
 import { localSchema, restoreLocal, saveLocal } from './local-format.ts';
 import type { ModelParts } from './model.ts';
-import {
-  chart,
-  familyName,
-  index,
-  kernelName,
-  linkName,
-  nonNegative,
-  numbers,
-  positive,
-  power,
-  space,
-} from './schemas.ts';
+import { chart, familyName, index, kernelName, linkName, numbers, positive, power, space } from './schemas.ts';
 import type { Summary } from './summary.ts';
+import { summarySchema } from './summary-format.ts';
 import { globalSurface, type Surface } from './surface.ts';
+import type { Uncertainty } from './uncertainty.ts';
 import { restoreUncertainty, saveUncertainty, uncertaintySchema } from './uncertainty-format.ts';
 
 export const FORMAT_VERSION = 1;
+/** The longest that a number and its comma can be in JSON. */
+const NUMBER_CHARACTERS = 25;
 
 const globalSchema = z.object({
   kind: z.literal('global'),
@@ -49,36 +43,6 @@ const globalSchema = z.object({
   coefficients: z.array(numbers),
 });
 
-const figure = z.optional(z.number());
-const summarySchema = z.looseObject({
-  rows: index,
-  family: familyName,
-  link: linkName,
-  basis: z.enum(['rbf', 'linear', 'polynomial']),
-  kernel: z.optional(kernelName),
-  method: z.string(),
-  lambda: nonNegative,
-  deviance: z.number(),
-  nullDeviance: z.number(),
-  ...{ width: figure, centers: figure, theta: figure, rank: figure, effectiveDof: figure },
-  ...{ dispersion: figure, aic: figure, looRmse: figure },
-  standardErrors: z.optional(numbers),
-  pValues: z.optional(numbers),
-  expectedError: z.optional(
-    z.object({
-      metric: z.enum(['rmse', 'logLoss', 'meanDeviance']),
-      model: z.number(),
-      constant: z.number(),
-      linear: figure,
-    }),
-  ),
-  importance: z.optional(z.array(z.object({ name: z.string(), share: z.number() }))),
-  converged: z.boolean(),
-  warnings: z.array(z.string()),
-  options: z.looseObject({}),
-  search: z.array(z.looseObject({ lambda: z.number(), error: z.number() })),
-});
-
 const modelSchema = z.object({
   format: z.literal('rbfit'),
   version: z.literal(FORMAT_VERSION),
@@ -99,10 +63,17 @@ export interface SavedModel {
 /** Options that hold a value for each training row. They are the caller's data, which a model file must not carry. */
 const PER_ROW_OPTIONS = ['weights', 'offset', 'exposure', 'groups'];
 
+function checkSavedSize({ global }: Surface, uncertainty: Uncertainty | undefined): void {
+  const matrices = [global?.coefficients, global?.structure.radial?.centers, ...(uncertainty?.roots ?? [])];
+  if (sum(matrices.map((matrix) => matrix?.data.length ?? 0)) <= MOST_CHARACTERS / NUMBER_CHARACTERS) return;
+  throw modelTooLarge('Fit it with fewer centers, or fewer targets at a time.');
+}
+
 export function save({ encoding, response, surface, summary, uncertainty }: ModelParts): SavedModel {
   const options = Object.entries(summary.options).filter(
     ([name, value]) => !PER_ROW_OPTIONS.includes(name) || typeof value === 'string',
   );
+  checkSavedSize(surface, uncertainty);
   const saved = surface.local ? saveLocal(surface.local) : saveSurface(surface);
   const rest = structuredClone({ encoding, response, summary: { ...summary, options: Object.fromEntries(options) } });
   return {
@@ -136,6 +107,14 @@ function saveSurface({ global }: Surface): z.infer<typeof globalSchema> {
   };
 }
 
+/** Whether every product of two or more coordinates comes with the terms that divide it, as expanding it needs. */
+function isClosed(terms: number[][]): boolean {
+  const known = new Set(terms.map((term) => term.join()));
+  return terms.every(
+    (term) => term.length < 2 || term.every((j, at) => j === term[at - 1] || known.has(term.toSpliced(at, 1).join())),
+  );
+}
+
 function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, outputs: number): Surface {
   const { chart, polynomial, free, radial, coefficients } = saved;
   const { shift, factor, terms, scales } = polynomial;
@@ -144,6 +123,7 @@ function restoreSurface(saved: z.infer<typeof globalSchema>, columns: number, ou
   const known = Math.min(coordinates, shift.length, factor.length);
   const complete = free <= terms.length && (scales ?? terms).length === terms.length;
   insist(complete && terms.every((term) => term.every((j) => j < known)), 'surface.polynomial has the wrong shape');
+  insist(isClosed(terms), 'surface.polynomial lacks a term of lower degree');
   if (radial) {
     const { centers, widths } = radial;
     insist(
@@ -179,6 +159,8 @@ export function restore(json: unknown): ModelParts {
   if (!data) throw badModel(`${error.issues[0].path.join('.')} is missing or wrong, so it has been edited or damaged`);
   const { encoding, response, summary, uncertainty } = data;
   insist(FAMILIES[response.family].links.includes(response.link), 'response.link does not suit the family');
+  const softmax = encoding.labels !== undefined && encoding.positive === undefined;
+  insist(softmax === FAMILIES[response.family].coupled, 'encoding.labels does not suit the family');
   const shape = [encoding.columns.length, outputCount(encoding)] as const;
   const surface =
     data.surface.kind === 'local' ? restoreLocal(data.surface, ...shape) : restoreSurface(data.surface, ...shape);

@@ -4,16 +4,15 @@ import { embed } from '../design/chart.ts';
 import { dimensionsOf, placeIn } from '../design/space.ts';
 import type { Patchwork } from '../solve/patchwork.ts';
 import { fromBase64, toBase64 } from '../support/base64.ts';
-import { RbfitError } from '../support/errors.ts';
 import { rowRange, stackRows } from '../support/matrix.ts';
 import { largest, sum } from '../support/vector.ts';
-import { badModel, insist, insistOnChart, insistOnSpace } from './damage.ts';
+import { badModel, insist, insistOnChart, insistOnSpace, MOST_CHARACTERS, modelTooLarge } from './damage.ts';
 import { localSurface } from './local-surface.ts';
 import { chart, index, kernelName, nonNegative, numbers, positive, space } from './schemas.ts';
 import type { Surface } from './surface.ts';
 
-/** As text these make 500 million characters, which is about the longest string there can be. */
-const MOST_SAVED_BYTES = 375e6;
+/** Base64 takes four characters for three bytes, and the rest of the file needs some room. */
+const MOST_SAVED_BYTES = 0.72 * MOST_CHARACTERS;
 
 /** The long lists are base64 of little-endian float64, or of int32 for `members`. */
 export const localSchema = z.object({
@@ -44,10 +43,7 @@ export function saveLocal({ spline, terms, cover, sites, places, patches }: Patc
   };
   const byteCount = (pieces: ArrayBufferView[]) => sum(pieces.map(({ byteLength }) => byteLength));
   if (byteCount(Object.values(lists).flat()) > MOST_SAVED_BYTES) {
-    throw new RbfitError(
-      'too-large',
-      'This interpolant is over 500 MB as JSON. Keep the points and interpolate them again.',
-    );
+    throw modelTooLarge('Keep the points and interpolate them again.');
   }
   const joined = (pieces: ArrayBufferView[]) => {
     const bytes = new Uint8Array(byteCount(pieces));

@@ -117,7 +117,7 @@ export async function estimateUncertainty(job: Job, evidence: Evidence): Promise
     const unit = shown ? calibrated(estimate, squares.subarray(0, found)) : signal;
     return { floor: unit * floor, scale: unit * scale, signal, dispersion: noise > 0 ? unit * noise : pearson || 0 };
   });
-  const freedom = Math.max(classical ? residualDof : count - structure.free, radial ? 1 : 0);
+  const freedom = Math.max(classical ? residualDof : count - structure.free, 1);
   return { roots, kriging, reach, outputs, freedom, weight: evidence.weight / count };
 }
 

@@ -26,7 +26,7 @@ export const uncertaintySchema = z.object({
     z.object({ empty: z.array(index), radius: nonNegative, fade: positive, pinned: z.optional(nonNegative) }),
   ),
   outputs: z.array(z.object({ floor: nonNegative, scale: nonNegative, signal: nonNegative, dispersion: nonNegative })),
-  freedom: nonNegative,
+  freedom: z.number().check(z.gte(1)),
   weight: positive,
 });
 
