@@ -1,11 +1,30 @@
+import type { Rows } from '../data/dataset.ts';
 import { normalQuantile } from '../formulas/distributions.ts';
-import { clamp, sum } from '../support/vector.ts';
+import type { LeftOut } from '../solve/problem.ts';
+import { clamp, range, sum } from '../support/vector.ts';
 
 /** The coverage at which intervals are checked against the leave-one-out errors. */
 const LEVEL = 0.95;
 const SQUARED_QUANTILE = normalQuantile((1 + LEVEL) / 2) ** 2;
 /** The coverage may miss that level by this many of its standard errors. */
 const TOLERATED = 1.5;
+
+/** One output's squared leave-one-out errors, each over its variance: the noise's plus the predictor's. */
+export function standardizedSquares(
+  { y, weights }: Rows,
+  eta: LeftOut,
+  output: number,
+  noise: number,
+  varianceAt: (row: number) => number,
+): Float64Array {
+  const squares = new Float64Array(eta.rows);
+  let count = 0;
+  for (let i = 0, at = output; i < eta.rows; i++, at += eta.columns) {
+    const square = (y.data[at] - eta.data[at]) ** 2 / (noise / (weights ? weights[i] : 1) + varianceAt(i));
+    if (square < Infinity && eta.variances[at] < Infinity) squares[count++] = square;
+  }
+  return squares.subarray(0, count);
+}
 
 /**
  * The variance nearest to `estimate` under which normal intervals cover about the right share of the errors, whose
@@ -21,8 +40,11 @@ export function calibrated(estimate: number, squares: Float64Array): number {
   return clamp(estimate, least / SQUARED_QUANTILE, most / SQUARED_QUANTILE);
 }
 
-/** The line floor + scale · shape that follows the variances and has their mean. Neither number is negative. */
-export function followVariances(shapes: number[], variances: number[]): { floor: number; scale: number } {
+/** The line floor + scale · shape that follows one output's variances and has their mean. Neither number is negative. */
+export function followVariances(allShapes: Float64Array, eta: LeftOut, output: number) {
+  const varianceAt = (row: number) => eta.variances[row * eta.columns + output];
+  const known = range(eta.rows).filter((row) => Number.isFinite(allShapes[row] + varianceAt(row)));
+  const [shapes, variances] = [known.map((row) => allShapes[row]), known.map(varianceAt)];
   const [meanShape, meanVariance] = [shapes, variances].map((values) => sum(values) / values.length || 0);
   const covariance = sum(shapes.map((shape, i) => (shape - meanShape) * (variances[i] - meanVariance)));
   const slope = covariance / sum(shapes.map((shape) => (shape - meanShape) ** 2));

@@ -13,8 +13,8 @@ import { type Matrix, pickRows, transpose, zeros } from '../support/matrix.ts';
 import { range, sum } from '../support/vector.ts';
 import { weightOf } from '../tune/judge.ts';
 import type { OutputSpread, Uncertainty } from './uncertainty.ts';
-import { calibrated, followVariances } from './uncertainty-calibration.ts';
-import { factorKriging, krigingVariances, processStructure } from './uncertainty-kriging.ts';
+import { calibrated, followVariances, standardizedSquares } from './uncertainty-calibration.ts';
+import { factorKriging, type Kriging, krigingVariances, processStructure } from './uncertainty-kriging.ts';
 import { evenIndices, measureReach } from './uncertainty-reach.ts';
 
 /** Up to this many centers, the variance is exact. Above, it follows a process on fewer anchors. */
@@ -74,51 +74,43 @@ export async function estimateUncertainty(job: Job, evidence: Evidence): Promise
   if (Number.isNaN(dispersions[0]) && (!radial || count < 2)) return undefined;
 
   const { rows, eta } = thinned(evidence.leftOut);
-  const signals = range(eta.columns).map((k) => signalOf(response.linear ? rows.y : eta, rows.offset, k));
+  // The logit of one label's probability moves further than its linear predictor, since the others move against it.
+  const toLogit = response.coupled ? (eta.columns / (eta.columns - 1)) ** 2 : 1;
+  const signals = range(eta.columns).map((k) => toLogit * signalOf(response.linear ? rows.y : eta, rows.offset, k));
   const reach = radial && measureReach(job.engine, { ...structure, radial }, rows.x, dual && lambda === 0);
   const roots = await exactRoots(job, evidence);
   const exact = roots !== undefined || (dual && (radial?.centers.rows as number) <= EXACT_CENTERS);
   const kriging = reach && !roots ? await anchoredProcess(job, evidence, exact, reach.fade, signals) : undefined;
-  const shapes = exact
-    ? undefined
-    : await scoped(job, async () =>
-        kriging ? krigingVariances(job.engine, structure, kriging)(rows.x) : zeros(eta.rows, 1),
-      );
-  // The process has seen the rows that are its anchors, and so tells nothing of a new row there.
-  const anchors = kriging && !exact && (await nearestAnchors(job, processStructure(structure, kriging), rows.x));
-  // The dual form's variances are in the units of the kernel, in which the noise is λ.
-  const noise = dual ? lambda : 1;
+  const shapes = exact ? undefined : await approximateShapes(job, structure, kriging, rows.x);
+
   const checked = radial !== undefined && response.linear;
   const classical = !checked || (!dual && lambda === 0);
-
+  // With hardly a row to spare, errors can be small by chance or by force, and only the targets' spread is safe.
+  const spare = dual || classical || count >= structure.free + LEAST_SPARE_ROWS;
+  // The dual form's variances are in the units of the kernel, in which the noise is λ.
+  const noise = dual ? lambda : 1;
   const outputs = signals.map((signal, k): OutputSpread => {
-    const varianceAt = (i: number) => eta.variances[i * eta.columns + k];
-    const known = range(checked || shapes ? eta.rows : 0).filter((i) => noise + varianceAt(i) < Infinity);
-    const unseen = anchors ? known.filter((i) => anchors.squared[i] > 0) : known;
-    const usable = unseen.length > known.length / 8 ? unseen : known;
-    const { floor, scale } = shapes
-      ? followVariances(
-          usable.map((i) => shapes.data[i]),
-          usable.map(varianceAt),
-        )
-      : { floor: 0, scale: 1 };
-    const squares = new Float64Array(checked ? usable.length : 0);
-    let found = 0;
-    for (let j = 0; j < squares.length; j++) {
-      const i = usable[j];
-      const variance = noise / (rows.weights?.[i] ?? 1) + (shapes ? floor + scale * shapes.data[i] : varianceAt(i));
-      const at = i * eta.columns + k;
-      if (variance > 0) squares[found++] = (rows.y.data[at] - eta.data[at]) ** 2 / variance;
-    }
+    const line = shapes ? followVariances(shapes, eta, k) : { floor: 0, scale: 1 };
+    const varianceAt = (i: number) =>
+      shapes ? line.floor + line.scale * shapes[i] : eta.variances[i * eta.columns + k];
+    const squares = checked ? standardizedSquares(rows, eta, k, noise, varianceAt) : new Float64Array();
     const pearson = dispersions[k % dispersions.length];
-    const estimate = classical ? pearson : sum(squares) / found;
-    // With hardly a row to spare, errors can be small by chance or by force, and only the targets' spread is safe.
-    const shown = Number.isFinite(estimate) && (dual || classical || count >= structure.free + LEAST_SPARE_ROWS);
-    const unit = shown ? calibrated(estimate, squares.subarray(0, found)) : signal;
-    return { floor: unit * floor, scale: unit * scale, signal, dispersion: noise > 0 ? unit * noise : pearson || 0 };
+    const estimate = classical ? pearson : sum(squares) / squares.length;
+    const unit = spare && Number.isFinite(estimate) ? calibrated(estimate, squares) : signal;
+    const dispersion = noise > 0 ? unit * noise : pearson || 0;
+    return { floor: unit * line.floor, scale: unit * line.scale, signal, dispersion };
   });
   const freedom = Math.max(classical ? residualDof : count - structure.free, 1);
   return { roots, kriging, reach, outputs, freedom, weight: evidence.weight / count };
+}
+
+/** The process's variance at each row. NaN where the row is an anchor, and so says nothing of how a new one fares. */
+async function approximateShapes(job: Job, structure: Structure, kriging: Kriging | undefined, x: Matrix) {
+  if (!kriging) return new Float64Array(x.rows);
+  const { data } = await scoped(job, async () => krigingVariances(job.engine, structure, kriging)(x));
+  const { squared } = await nearestAnchors(job, processStructure(structure, kriging), x);
+  const unseen = data.map((shape, i) => (squared[i] > 0 ? shape : Number.NaN));
+  return unseen.filter(Number.isFinite).length > x.rows / 8 ? unseen : data;
 }
 
 function thinned({ rows, eta }: Evidence['leftOut']): Evidence['leftOut'] {

@@ -68,7 +68,15 @@ export const KINDS = {
     query,
   ],
   sphere: [() => fit(globe(x), y, { ...radial, distance: 'sphere', periodic: { x3: 24 } }), globe(query)],
-  tweedie: [() => fit(x, y.map(Math.exp), { ...radial, distance: 'manhattan', family: 'tweedie', power: 1.3 }), query],
+  tweedie: [
+    () =>
+      fit(
+        x,
+        y.map((value) => [Math.exp(value), value ** 2]),
+        { ...radial, distance: 'manhattan', family: 'tweedie', power: 1.3 },
+      ),
+    query,
+  ],
   binomial: [
     () =>
       fit(
