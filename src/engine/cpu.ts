@@ -26,7 +26,7 @@ const GRANULARITY: Granularity = {
   triangle: LARGEST_TRIANGLE,
   blockEntries: 2 ** 17,
   stepFlops: 1.5e9,
-  denseLimit: 3000,
+  denseLimit: 1400,
   memory: MOST_PAGES * PAGE_BYTES,
 };
 

@@ -7,7 +7,7 @@ import { ASSESS, totalDeviance } from '../solve/sweep.ts';
 import type { Matrix } from '../support/matrix.ts';
 import { clamp, range, sum } from '../support/vector.ts';
 import { weightOf } from '../tune/judge.ts';
-import type { Study } from '../tune/study.ts';
+import { constantModel, type Study } from '../tune/study.ts';
 
 /** Up to this many rows, leave-one-out figures use them all. */
 const EXACT_ROWS = 20_000;
@@ -45,7 +45,11 @@ export async function statisticsOf(study: Study, problem: Problem, solution: Sol
           pearson.map((total) => survey.logWeights - data.count * (1 + Math.log((2 * Math.PI * total) / data.count))),
         ) / 2
       : (await assess(dispersions)).logLikelihood;
-  } else logLikelihood = (await assess(dispersions)).logLikelihood;
+  } else {
+    // Log-likelihoods differ by half the deviances, and the constant model's needs no basis values.
+    const constant = await data.run(ASSESS, { ...constantModel(study), dispersions }, job);
+    logLikelihood = constant.logLikelihood + (study.nullDeviance - deviance) / 2;
+  }
 
   // A sampled row costs as much as one of the fit's own, so a fit with many centers takes fewer.
   const sampled = clamp(data.count / 25, 2000, 4 * Math.max(coefficients.columns, 2000));

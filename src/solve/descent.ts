@@ -1,5 +1,5 @@
 import { StepHistory } from '../linalg/quasi-newton.ts';
-import { dot, largest, plusScaled } from '../support/vector.ts';
+import { clamp, dot, largest, plusScaled } from '../support/vector.ts';
 
 export interface Point {
   coefficients: Float64Array;
@@ -76,7 +76,9 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
     const share = gain / Math.max(point.objective, ROUNDING ** 2 * start.objective) || 0;
     [promise, contraction] = [share, share / promise];
 
-    if (largest(direction) <= SETTLED * largest(point.coefficients)) {
+    // Where steps shrink fast, the next one would be that much shorter again.
+    const following = largest(direction) * clamp(10 * Math.sqrt(step > 0 ? contraction : 1) || 1, 0.01, 1);
+    if (following <= SETTLED * largest(point.coefficients)) {
       return { point: { ...point, coefficients: plusScaled(point.coefficients, 1, direction) }, converged: true };
     }
     if (previous && gain < SPENT * landscape.magnitude && marchesOn(previous, direction, point.coefficients)) {

@@ -62,9 +62,11 @@ export function reviewer(
       const sampledRows = cheap || (promise < CLOSE && !systems.iterative) ? undefined : systems.sampledRows;
       // Curvature that can never be exact gains less from being fresh, so it is taken at growing intervals.
       const approximate = !systems.exact || sampledRows !== undefined;
+      // The first step on fresh curvature gains more than the old one promised, which is no sign of slowness.
+      const untried = step === taken.step + 1 && taken.promise < CLOSE;
       const stale = approximate
         ? step > 2 * taken.step && taken.promise > CLOSE
-        : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12);
+        : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12 && !untried);
       const due = step === 0 || stale || (!taken.whole && !sampledRows) || (promise < CLOSE && taken.promise > 0.01);
       if (!due) return undefined;
       taken = { step, promise, whole: !sampledRows };

@@ -6,7 +6,7 @@ import { type Block, diagonal, part, upload } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
 import { RbfitError } from '../support/errors.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
-import { range, sum } from '../support/vector.ts';
+import { clamp, range, sum } from '../support/vector.ts';
 import { factorTriangle, termsAreDistinct } from './careful.ts';
 import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
@@ -32,7 +32,7 @@ export function checkMemory({ engine }: Job, order: number, matrices: number, ad
 
 /** Whether forming HᵀH over all rows would cost more than iterating. */
 export const isIterative = ({ engine }: Job, rows: number, features: number) =>
-  features > engine.granularity.denseLimit && rows > Math.max(20_000, 2 * SAMPLED_ROWS.iterative * features);
+  rows > 20_000 && features * (1 - (2 * SAMPLED_ROWS.iterative * features) / rows) > engine.granularity.denseLimit;
 
 /** A problem's weighted least-squares systems and their factors, by the fast or the careful route as they need. */
 export class Systems implements Curvature {
@@ -83,7 +83,9 @@ export class Systems implements Curvature {
   }
 
   get sampledRows(): number | undefined {
-    if (this.iterative) return SAMPLED_ROWS.iterative * this.#count;
+    // This many rows a feature about balance the cost of the sample against that of the passes that it saves.
+    const balanced = Math.round(1.15 * Math.sqrt(this.#problem.data.count / this.#count));
+    if (this.iterative) return clamp(balanced, SAMPLED_ROWS.iterative, SAMPLED_ROWS.early) * this.#count;
     const rows = Math.max(4000, SAMPLED_ROWS.early * this.#count);
     return this.#problem.data.count > 3 * rows && this.method === 'cholesky' ? rows : undefined;
   }

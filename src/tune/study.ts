@@ -8,6 +8,7 @@ import { type Job, scoped } from '../engine/job.ts';
 import type { Response } from '../formulas/response.ts';
 import { PrimalSolver } from '../solve/primal.ts';
 import type { Penalty, Problem } from '../solve/problem.ts';
+import { type Candidate, SWEEP } from '../solve/sweep.ts';
 import { RbfitError } from '../support/errors.ts';
 import { sum } from '../support/vector.ts';
 
@@ -58,10 +59,30 @@ export async function withResponse(study: Study, response: Response): Promise<St
     return { ...study, response, intercepts: survey.y.mean, nullDeviance: sum(survey.y.squares) };
   }
   const intercepts = response.predictorOfMean(survey.y.mean).map((eta) => eta - (offset?.mean[0] ?? 0));
-  const constant = { chart, polynomial: { shift: [], factor: [], terms: [[]] }, free: 1 };
-  const problem = problemOf({ ...study, response, intercepts }, constant, 'ridge');
+  if (!offset) {
+    const { deviance } = await study.data.run(SWEEP, constantModel({ chart, response, intercepts }), job);
+    return { ...study, response, intercepts, nullDeviance: deviance };
+  }
+  const problem = problemOf(
+    { ...study, response, intercepts },
+    constantModel({ chart, response, intercepts }).structure,
+    'ridge',
+  );
   const { coefficients, deviance } = await scoped(job, async () => (await PrimalSolver.create(job, problem)).fit(0));
   return { ...study, response, intercepts: coefficients.data, nullDeviance: deviance };
+}
+
+export function constantModel({
+  chart,
+  response,
+  intercepts,
+}: Pick<Study, 'chart' | 'response' | 'intercepts'>): Candidate {
+  const structure = { chart, polynomial: { shift: [], factor: [], terms: [[]] }, free: 1 };
+  return {
+    structure,
+    response: response.spec,
+    coefficients: { data: intercepts, rows: intercepts.length, columns: 1 },
+  };
 }
 
 export function problemOf(study: Study, structure: Structure, penalty: Penalty, tol?: number): Problem {
