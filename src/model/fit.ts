@@ -21,6 +21,7 @@ import { resolveChart, resolveResponse } from './resolve.ts';
 import { significance, statisticsOf } from './statistics.ts';
 import type { Summary } from './summary.ts';
 import { globalSurface } from './surface.ts';
+import { optimismOf } from './uncertainty-calibration.ts';
 import { estimateUncertainty } from './uncertainty-estimate.ts';
 
 export type Targets = MatrixInput | readonly Label[];
@@ -93,6 +94,7 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
     ...{ structure, response, penalty, lambda, solution, roots, leftOut, dispersions, residualDof },
     count: study.data.count,
     weight: study.survey.y.weight,
+    optimism: optimismOf(plan, leftOut.error, study.data.count),
   });
   // A program that fixes every choice for a matrix is after speed, not advice.
   const explained = trials.length > 0 || encoding.rules !== undefined;

@@ -1,13 +1,34 @@
 import type { Rows } from '../data/dataset.ts';
+import type { Space } from '../design/space.ts';
 import { normalQuantile } from '../formulas/distributions.ts';
 import type { LeftOut } from '../solve/problem.ts';
 import { clamp, range, sum } from '../support/vector.ts';
+import type { Plan } from './plan.ts';
 
 /** The coverage at which intervals are checked against the leave-one-out errors. */
 const LEVEL = 0.95;
 const SQUARED_QUANTILE = normalQuantile((1 + LEVEL) / 2) ** 2;
 /** The coverage may miss that level by this many of its standard errors. */
 const TOLERATED = 1.5;
+/** A number tuned on n rows hides about 2 / n of their error. Choosing which numbers to keep hides some more. */
+const OPTIMISM = 3;
+const MOST_OPTIMISM = 2;
+
+/**
+ * The factor by which tuning has made the leave-one-out errors look too small. Held-out rows show it where the search
+ * had some. A learned space is counted from its numbers, so that `summary.options` gives the same intervals.
+ */
+export function optimismOf({ chosen: { scale }, heldOutError = 0 }: Plan, leftOutError: number, rows: number): number {
+  const measured = heldOutError / leftOutError;
+  const learned = typeof scale === 'object' && 'axes' in scale ? numbersIn(scale) : 0;
+  return Math.max(Math.min(Math.exp((OPTIMISM * learned) / rows), MOST_OPTIMISM), measured < Infinity ? measured : 1);
+}
+
+/** A scale for each axis, the shape of each warp, and a mixing apart from its rotation and scales. */
+function numbersIn({ axes, mixing }: Space): number {
+  const own = sum(axes.map(({ warp }) => (warp ? warp.polynomial.length - 1 + Number(warp.bend !== undefined) : 1)));
+  return own + (mixing ? (axes.length * (axes.length - 1)) / 2 : 0);
+}
 
 /** One output's squared leave-one-out errors, each over its variance: the noise's plus the predictor's. */
 export function standardizedSquares(

@@ -40,6 +40,8 @@ export interface Evidence {
   /** Pearson's, for each output or for all. NaN if no degree of freedom is left. */
   dispersions: number[];
   residualDof: number;
+  /** How many times larger new squared errors are than the leave-one-out ones, which the search has seen. */
+  optimism?: number;
   /** The solution's covariance roots, if they are at hand. */
   roots?: Matrix[];
 }
@@ -89,6 +91,7 @@ export async function estimateUncertainty(job: Job, evidence: Evidence): Promise
   const spare = dual || classical || count >= structure.free + LEAST_SPARE_ROWS;
   // The dual form's variances are in the units of the kernel, in which the noise is λ.
   const noise = dual ? lambda : 1;
+  const optimism = checked ? (evidence.optimism ?? 1) : 1;
   const outputs = signals.map((signal, k): OutputSpread => {
     const line = shapes ? followVariances(shapes, eta, k) : { floor: 0, scale: 1 };
     const varianceAt = (i: number) =>
@@ -96,7 +99,7 @@ export async function estimateUncertainty(job: Job, evidence: Evidence): Promise
     const squares = checked ? standardizedSquares(rows, eta, k, noise, varianceAt) : new Float64Array();
     const pearson = dispersions[k % dispersions.length];
     const estimate = classical ? pearson : sum(squares) / squares.length;
-    const unit = spare && Number.isFinite(estimate) ? calibrated(estimate, squares) : signal;
+    const unit = spare && Number.isFinite(estimate) ? optimism * calibrated(estimate, squares) : signal;
     const dispersion = noise > 0 ? unit * noise : pearson || 0;
     return { floor: unit * line.floor, scale: unit * line.scale, signal, dispersion };
   });

@@ -74,7 +74,9 @@ describe('default options', () => {
   });
 
   test('summary.options gives the same model', async () => {
-    expect((await fit(x, y, usual.summary.options)).predict(query)).toEqual(usual.predict(query));
+    const again = await fit(x, y, usual.summary.options);
+    expect(again.predict(query)).toEqual(usual.predict(query));
+    expect(again.interval(query)).toEqual(usual.interval(query));
   });
 
   test('one row alone gets its prediction in the batch', () => {

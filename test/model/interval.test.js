@@ -36,6 +36,13 @@ describe('95% prediction intervals', () => {
     },
   );
 
+  test('cover 93-97% on average with default options, few rows and low noise', async () => {
+    let total = 0;
+    for (const seed of range(12))
+      total += await coverage(seed, (value, { normal }) => value + 0.01 * normal(), {}, 120);
+    expect(Math.abs(total / 12 - 0.95)).toBeLessThan(0.02);
+  });
+
   test('cover 93-97% of gamma values', async () => {
     const options = { ...FORMS['few centers'](0.1), family: 'gamma' };
     const share = await coverage(2, (value, random) => Math.exp(value) * gamma(4, random), options);
