@@ -44,7 +44,9 @@ export async function climb<Result extends { error: number }>(
       const bend = right.rise / right.reach - left.rise / left.reach;
       const vertex = (left.reach * (right.rise / right.reach) - right.reach * (left.rise / left.reach)) / (2 * bend);
       const gain = (bend / (right.reach - left.reach)) * vertex ** 2;
-      if (gain > PLATEAU * leader.result.error) leader = await visit(Math.exp(leader.position + vertex));
+      // On a grid, so that rounding in the errors cannot reach the value.
+      const offset = Math.round(vertex * 32) / 32;
+      if (offset && gain > PLATEAU * leader.result.error) leader = await visit(Math.exp(leader.position + offset));
       break;
     }
     const neighbor = below ?? above;

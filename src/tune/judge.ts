@@ -58,6 +58,9 @@ export interface Verdict {
 /** One basis value takes as long as about this many operations of a matrix product. */
 export const entryFlops = (dimensions: number) => 60 + 3 * dimensions;
 
+/** For basis values near 1, HᵀH over all rows is too rounded for the fast route below this λ. */
+export const leastLambda = ({ survey }: Study) => 2e-11 * survey.y.weight;
+
 export const weightOf = ({ x, weights }: Rows) => (weights ? sum(weights) : x.rows);
 
 /** The deviance of a fitted model on any rows. */
@@ -102,8 +105,8 @@ export class Judge {
       const direct = this.#direct(problems, dual);
       if (spectral && lambdas?.length !== 1) return this.#alongPath(problems, lambdas, direct.attempt);
       if (lambdas) return bestOf(lambdas, direct.attempt);
-      const weight = weightOf(this.folds[0].train);
-      const least = Math.min(entry.start, dual ? (1e-13 * weight) / first.data.count : 1e-11 * weight);
+      const { survey, data } = this.#study;
+      const least = Math.min(entry.start, dual ? (1e-13 * survey.y.weight) / data.count : leastLambda(this.#study));
       const affordable = () => direct.flops() < this.budget.left;
       return climb(direct.attempt, { starts: [entry.start], ratio: 5, bounds: [least, Infinity], affordable });
     });

@@ -8,7 +8,7 @@ import { drawIndices, randomStream } from '../support/random.ts';
 import { clamp } from '../support/vector.ts';
 import { improves } from './climb.ts';
 import { foldsOf, mergeCopies, mergeRepeats } from './folds.ts';
-import { Budget, entryFlops, Judge, PATH_LIMIT } from './judge.ts';
+import { Budget, entryFlops, Judge, leastLambda, PATH_LIMIT } from './judge.ts';
 import { methodOf, type Request } from './request.ts';
 import type { Shape } from './shape.ts';
 import type { Study } from './study.ts';
@@ -155,8 +155,7 @@ export class Sizer {
     if (!hint || (kernel ?? hint.kernel) !== hint.kernel || widths || lambdas || manhattan) return undefined;
     if (this.tuner.penaltyFor(hint.kernel, 'kernel') !== 'kernel') return undefined;
     const shape = { space: this.#space, kernel: hint.kernel, width: hint.width, penalty: 'kernel' as const, centers };
-    // Below this, HᵀH is too rounded for the fast route.
-    const least = centers === 'all' ? 0 : 2e-11 * this.#study.survey.y.weight;
+    const least = centers === 'all' ? 0 : leastLambda(this.#study);
     return { shape, lambda: Math.max(hint.lambda, least), error: Number.NaN };
   }
 }
