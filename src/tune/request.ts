@@ -46,11 +46,11 @@ export const EFFORTS = {
   fast: { searchRows: 6000, metricRows: 1600, metricBlock: 280, metricSteps: 14, searchFlops: 8e9, fitFlops: 3e10 },
   balanced: {
     searchRows: 20_000,
-    metricRows: 6400,
-    metricBlock: 512,
+    metricRows: 5600,
+    metricBlock: 400,
     metricSteps: 26,
-    searchFlops: 9e10,
-    fitFlops: 4e11,
+    searchFlops: 8e10,
+    fitFlops: 3.5e11,
   },
   best: {
     searchRows: 50_000,
