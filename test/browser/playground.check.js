@@ -81,6 +81,8 @@ test('every kernel can be chosen', async (t) => {
     await page.locator('#result[aria-busy="false"]').waitFor();
     assert.equal(await page.textContent('#error'), '');
     assert.equal((await downloaded(page)).summary.kernel, kernel);
+    // Chromium drops downloads that come in a quick burst.
+    await page.waitForTimeout(150);
   }
 });
 
