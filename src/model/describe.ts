@@ -10,7 +10,7 @@ export const METRIC_NAMES = { rmse: 'RMSE', logLoss: 'log loss', meanDeviance: '
 /** Four significant digits, or a whole number where that is longer. */
 export function figure(value: number): string {
   const size = Math.abs(value);
-  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(2);
+  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(3);
   return size >= 1e4 ? Math.round(value).toLocaleString('en-US') : String(Number(value.toPrecision(4)));
 }
 
