@@ -1,6 +1,5 @@
 // Times each job beside scikit-learn, SciPy and blocked NumPy, on the same data in one run.
-// PYTHON names an interpreter that has them; PEERS names speed.py. RBFIT_BACKEND sets the fits' back end.
-// Words on the command line select jobs.
+// PYTHON names an interpreter that has them; PEERS names speed.py. Words on the command line select jobs.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,7 +9,7 @@ import { fit, interpolate } from 'rbfit';
 import { givenModel, printHeader, printRow, quickest, rmse, selected, showTime, simulate, toCsv } from './support.mjs';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const { PYTHON = 'python3', RBFIT_BACKEND: backend, PEERS = here('../../shared/peers/speed.py') } = process.env;
+const { PYTHON = 'python3', PEERS = here('../../shared/peers/speed.py') } = process.env;
 const hasPeers = existsSync(PEERS) && spawnSync(PYTHON, ['-c', 'import sklearn, pandas']).status === 0;
 if (!hasPeers) console.error(`No peers: set PYTHON to a Python with scikit-learn and pandas, and PEERS to speed.py.`);
 
@@ -29,7 +28,7 @@ function fitJob(job, rows, columns, centers, repeats, optionsOf = givenModel) {
     const { x, y: noisy, counts } = simulate(rows, columns);
     const test = simulate(20_000, columns, 2);
     const [y, truth] = job === 'poisson' ? [counts, test.truth.map(Math.exp)] : [noisy, test.truth];
-    const { seconds, result } = await quickest(repeats, () => fit(x, y, { ...optionsOf(x, centers), backend }));
+    const { seconds, result } = await quickest(repeats, () => fit(x, y, optionsOf(x, centers)));
     const peerRepeats = job === 'tune' ? 1 : Math.min(repeats, 500);
     return {
       seconds,
@@ -63,9 +62,7 @@ const JOBS = {
   })),
   async 'Thin-plate, 4,000 points, 100,000 queries'() {
     const [{ x, truth }, test] = [simulate(4000, 2), simulate(100_000, 2, 2)];
-    const { seconds, result } = await quickest(3, async () =>
-      (await interpolate(x, truth, { backend })).predictAsync(test.x),
-    );
+    const { seconds, result } = await quickest(3, async () => (await interpolate(x, truth)).predictAsync(test.x));
     return { seconds, rmse: rmse(result, test.truth), ...peers('interpolate', x, truth, test.x, test.truth, 0, 2) };
   },
   async 'One row, 8 columns, 256 centers'() {

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 
 const CORE = ['support', 'formulas', 'engine', 'linalg', 'data', 'design', 'centers', 'solve', 'tune', 'model'];
 const LAYERS = [...CORE, 'nag', 'export', 'report', 'cluster', 'cli'];
-const NODE_ONLY = /^(cli|cluster|report|data\/files|engine\/cuda)\/|^(node|engine\/(platform-node|blas))\.ts$/;
+const NODE_ONLY = /^(cli|cluster|report|data\/files|engine\/cuda)\/|^(node|engine\/platform-node)\.ts$/;
 
 /** The entry points, which lie in no folder, come after the core. */
 const layerOf = (path) => (path.includes('/') ? LAYERS.indexOf(path.split('/')[0]) : CORE.length);

@@ -32,7 +32,7 @@ function sentinels(text: string, earlier: string[] = []): string[] {
 
 export interface CommonFlags extends ReadOptions {
   threads?: number;
-  backend?: 'cpu' | 'blas' | 'cuda';
+  backend?: 'cpu' | 'cuda';
   quiet?: boolean;
 }
 
@@ -50,7 +50,7 @@ export function addCommonFlags(command: Command): Command {
     .option('--sheet <name>', "a workbook's sheet, by name or position")
     .optionsGroup('Running:')
     .option('--threads <count>', 'cores to use (default: all)', number)
-    .option('--backend <name>', 'cpu, or blas for OpenBLAS')
+    .option('--backend <name>', 'cpu, the only one so far')
     .option('-q, --quiet', 'show no progress and no notes');
 }
 

@@ -21,7 +21,7 @@ const WORTH_A_THREAD = 3e8;
 /** From this length on, a typed array's own copy beats a loop. */
 const LONG_ROW = 48;
 
-export const CPU_GRANULARITY: Granularity = {
+const GRANULARITY: Granularity = {
   cholesky: 64,
   triangle: LARGEST_TRIANGLE,
   blockEntries: 2 ** 17,
@@ -32,7 +32,7 @@ export const CPU_GRANULARITY: Granularity = {
 
 /** The engine on Wasm SIMD and threads. It also offers the vector operations that the factorizations need. */
 export class CpuEngine implements Engine {
-  readonly granularity = CPU_GRANULARITY;
+  readonly granularity = GRANULARITY;
   readonly runtime = Runtime.acquire();
   readonly #held: number[] = [];
   readonly #threads: number | undefined;

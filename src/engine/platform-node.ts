@@ -6,7 +6,6 @@ import type { Platform } from './platform.ts';
 export const platform: Platform = {
   cores: availableParallelism,
   canBlock: true,
-  openBlas: async (threads) => (await import('./blas.ts')).openBlasEngine(threads),
   spawn(source, workerData) {
     const script = `(${source})(process.getBuiltinModule('node:worker_threads').workerData)`;
     const worker = new Worker(script, { eval: true, workerData, execArgv: [], env: {} });

@@ -1,10 +1,8 @@
-import { RbfitError } from '../support/errors.ts';
 import type { Platform } from './platform.ts';
 
 export const platform: Platform = {
   cores: () => (globalThis.crossOriginIsolated ? navigator.hardwareConcurrency : 1),
   canBlock: typeof document === 'undefined',
-  openBlas: () => Promise.reject(new RbfitError('unavailable', "Backend 'blas' needs Node. Use backend 'cpu'.")),
   spawn(source, data) {
     const script = new Blob([`onmessage = ({ data }) => (${source})(data)`], { type: 'text/javascript' });
     const address = URL.createObjectURL(script);

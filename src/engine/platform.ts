@@ -1,5 +1,3 @@
-import type { CpuEngine } from './cpu.ts';
-
 /** What the engine needs from Node or a browser. `#platform` resolves to the right one. */
 export interface Platform {
   /** The threads that can share memory here. */
@@ -8,7 +6,6 @@ export interface Platform {
   canBlock: boolean;
   /** Calls the function whose text is `source` with `data` on a new thread, which never keeps a process alive. */
   spawn(source: string, data: object): { terminate(): unknown };
-  openBlas(threads?: number): Promise<CpuEngine>;
   /** Resolves after the event loop has had a turn. */
   nextTurn(): Promise<void>;
   /** Schedules a call that never keeps a process alive. */

@@ -6,7 +6,7 @@ import type { Job, Progress } from './job.ts';
 export interface JobOptions {
   /** The most threads to use. The default is one a core. */
   threads?: number;
-  backend?: 'cpu' | 'blas' | 'cuda';
+  backend?: 'cpu' | 'cuda';
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
@@ -19,7 +19,7 @@ export async function withJob<Result>(options: JobOptions, work: (job: Job) => P
   const { threads, backend, signal, onProgress } = options;
   signal?.throwIfAborted();
   if (backend === 'cuda') throw new RbfitError('unavailable', "This build has no CUDA back end. Use backend 'cpu'.");
-  const host = backend === 'blas' ? await platform.openBlas(threads) : new CpuEngine(threads);
+  const host = new CpuEngine(threads);
   let lastTurn = performance.now();
   let [stage, from, until, fraction] = ['', 0, 0, 0];
   const job: Job = {

@@ -69,7 +69,7 @@ export const flag = rule(z.boolean(), 'true or false');
 
 export const JOB_RULES: Rules<JobOptions> = {
   threads: rule(count, 'a whole number from 1 up'),
-  backend: choice(['cpu', 'blas', 'cuda']),
+  backend: choice(['cpu', 'cuda']),
   signal: rule(
     z.custom((value) => typeof (value as AbortSignal)?.throwIfAborted === 'function'),
     'an AbortSignal',
