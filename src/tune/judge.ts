@@ -159,10 +159,17 @@ export class Judge {
   }
 }
 
+/** Labels that were never mistaken in n rows may still be once in n, so no model gains by being surer than that. */
+function withDoubt(rows: Rows, count: number): Rows {
+  const even = 1 / Math.max(2, rows.y.columns);
+  return { ...rows, y: { ...rows.y, data: rows.y.data.map((share) => share + (2 * (even - share)) / (count + 2)) } };
+}
+
 async function heldOutDeviance(job: Job, response: Response, structure: Structure, solution: Solution, fold: Fold) {
   const { test, leaveOneOut } = fold;
-  if (leaveOneOut) return totalDeviance(response, await solution.leftOut(test), test);
-  return devianceOn(job, response, structure, solution.coefficients, test);
+  const judged = response.predictiveQuantile ? test : withDoubt(test, fold.train.x.rows);
+  if (leaveOneOut) return totalDeviance(response, await solution.leftOut(test), judged);
+  return devianceOn(job, response, structure, solution.coefficients, judged);
 }
 
 /** Roughly the operations to set a fit up, and then to fit and judge at each λ. */

@@ -43,7 +43,7 @@ export async function openStudy(given: Given, targets: readonly string[]): Promi
     const bad = [low, survey.y.high[k]].find((value) => response.rejects(value));
     if (bad === undefined) continue;
     const row = data.rows?.y.data.indexOf(bad) ?? -1;
-    const where = row < 0 ? '' : ` in usable row ${Math.floor(row / survey.y.low.length) + 1}`;
+    const where = row < 0 ? '' : ` in row ${Math.floor(row / survey.y.low.length) + 1} of those fitted`;
     const message = `${targets[k] ?? 'The target'} has ${bad}${where}, but ${response.rejects(bad)}. Correct it, or choose another family.`;
     throw new RbfitError('invalid-data', message);
   }

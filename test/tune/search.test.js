@@ -177,3 +177,16 @@ test('expected errors from a sample are in order, even with a level seen once', 
   expect(model).toBeLessThan(constant);
   expect(linear / model).toBeCloseTo(1, 1);
 });
+
+test('classes that happen to separate do not make the model certain', async () => {
+  const { normal } = draws(15);
+  const sample = (count) => range(count).map((i) => [normal() + 4 * (i % 2), normal()]);
+  const x = sample(60).filter(([a], i) => (i % 2 ? a > 2.3 : a < 1.7));
+  const model = await fit(
+    x,
+    x.map(([a]) => a > 2),
+  );
+  const losses = Array.from(model.predict(sample(4000)), (share, i) => -Math.log(i % 2 ? share : 1 - share));
+  // The best possible log loss is 0.06, and a certain model's is several times that.
+  expect(sum(losses) / losses.length).toBeLessThan(0.11);
+});
