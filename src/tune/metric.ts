@@ -26,6 +26,8 @@ const MOST_AXES = { unscreened: 16, shaped: 40, mixed: 24 };
 const PRICE = { scales: 0.5, axis: 0.7, shapes: 1, mixing: 1 };
 /** A warp's prior leaves it about this many free parameters. */
 const SHAPE_FREEDOM = 1.5;
+/** A gain in log-likelihood, for each row, that no slow convergence explains. */
+const CLEAR_LEAD = 0.2;
 const QUICK_BLOCKS = 5;
 const HOTTEST = 20;
 /** Where a kernel's likeliest zoom tends to lie, from that of `matern32`. */
@@ -120,7 +122,10 @@ class Learner {
       rivals.push(await this.#measure(await this.#improve(few, true, 0.3, true)));
     }
     const lopsided = await this.#lopsided(bent);
-    if (lopsided) rivals.push(await this.#measure(await this.#improve(lopsided, true, 0.5, true)));
+    const single = lopsided && (await this.#measure(await this.#improve(lopsided, true, 0.5, true)));
+    // Columns that start short are slow to grow back, so a slight lead is not enough.
+    if (single && single.cost < rivals[0].cost - (CLEAR_LEAD * evidence.y.rows) / this.#arena.temperature)
+      rivals.push(single);
     let rival = this.#leanest(rivals);
     for (let round = 0; round < 3; round++) {
       const revived = await this.#revived(rival);
