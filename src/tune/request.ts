@@ -43,7 +43,7 @@ export interface Effort {
 }
 
 export const EFFORTS = {
-  fast: { searchRows: 6000, metricRows: 1600, metricBlock: 280, metricSteps: 14, searchFlops: 6e9, fitFlops: 2e10 },
+  fast: { searchRows: 6000, metricRows: 1400, metricBlock: 280, metricSteps: 12, searchFlops: 6e9, fitFlops: 1.6e10 },
   balanced: {
     searchRows: 20_000,
     metricRows: 5600,
