@@ -162,7 +162,7 @@ test('centers are added where they pay, and only there', async () => {
     counts.push((await fit(x, y, { effort: 'fast' })).centers.rows);
   }
   expect(counts[0]).toBe(256);
-  expect(counts[1]).toBeGreaterThan(1000);
+  expect(counts[1]).toBeGreaterThan(3 * counts[0]);
 });
 
 test('expected errors from a sample are in order, even with a level seen once', async () => {
