@@ -63,24 +63,38 @@ export function functionValues(functions: readonly BasisFunction[], x: Matrix): 
   return values;
 }
 
+/** A basis, and what its points need first. Where the space only shifts and scales them, the engine does that. */
+function load(engine: Engine, chart: Chart, radial: Radial): { basis: LoadedBasis; prepare(points: Matrix): Matrix } {
+  const { space } = radial;
+  const plain = !space.mixing && space.axes.every(({ warp }) => !warp);
+  return {
+    basis: engine.loadBasis(placedBasis(chart, radial), plain ? space.axes : undefined),
+    prepare: (points) => (plain ? points : placeIn(space, points)),
+  };
+}
+
+/** However few the features, the host's own work on a slab must stay in its cache. */
+const MOST_SLAB_ROWS = 2 ** 16;
+
 /** Evaluates a structure on an engine. It holds engine memory until the caller releases it. */
 export class Features {
   readonly count: number;
   readonly #engine: Engine;
   readonly #structure: Structure;
-  readonly #radial?: { space: Space; basis: LoadedBasis };
+  readonly #radial?: ReturnType<typeof load>;
 
   constructor(engine: Engine, structure: Structure) {
     const { chart, radial } = structure;
     this.count = featureCount(structure);
     this.#engine = engine;
     this.#structure = structure;
-    this.#radial = radial && { space: radial.space, basis: engine.loadBasis(placedBasis(chart, radial)) };
+    this.#radial = radial && load(engine, chart, radial);
   }
 
   /** The rows whose values make a block of the size that the engine likes. */
   get slabRows(): number {
-    return 32 * Math.ceil(this.#engine.granularity.blockEntries / Math.max(this.count, 32) / 32);
+    const rows = 32 * Math.ceil(this.#engine.granularity.blockEntries / Math.max(this.count, 32) / 32);
+    return Math.min(rows, MOST_SLAB_ROWS);
   }
 
   /** Writes each row's values to the first `count` columns of `out`. */
@@ -91,7 +105,7 @@ export class Features {
     const rest = part(out, 0, x.rows, terms, this.count - terms);
     if (terms > 0) this.#engine.write(part(out, 0, x.rows, 0, terms), termValues(polynomial, points).data);
     if (functions) this.#engine.write(rest, functionValues(functions, x).data);
-    this.#radial?.basis.values(placeIn(this.#radial.space, points), rest);
+    this.#radial?.basis.values(this.#radial.prepare(points), rest);
   }
 
   /** A function that gives the linear predictors of rows, from one row of coefficients for each output. */
@@ -111,7 +125,7 @@ export class Features {
     return (x, offset) => {
       const points = embed(chart, x);
       const eta = zeros(x.rows, outputs);
-      if (weights) this.#radial?.basis.combine(placeIn(this.#radial.space, points), weights, eta.data);
+      if (weights) this.#radial?.basis.combine(this.#radial.prepare(points), weights, eta.data);
       if (functions) add(eta, functionValues(functions, x), terms);
       add(eta, termValues(polynomial, points), 0);
       return addOffset(eta, offset);

@@ -1,8 +1,8 @@
 import { KERNEL_NAMES } from '../formulas/kernels.ts';
-import type { Matrix } from '../support/matrix.ts';
+import { type Matrix, rowRange } from '../support/matrix.ts';
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
-import type { Block, LoadedBasis, RadialBasis } from './engine.ts';
+import type { Block, LoadedBasis, RadialBasis, Scaling } from './engine.ts';
 import { BASIS_ROWS, PANEL } from './layout.ts';
 
 /** One kernel value takes as long as about this many floating-point operations. */
@@ -26,12 +26,21 @@ function pack({ centers: { data, rows, columns }, widths }: RadialBasis): Float6
   return panels;
 }
 
+function scaleInto(out: Float64Array, start: number, { data, rows, columns }: Matrix, axes: readonly Scaling[]): void {
+  const count = axes.length;
+  for (let a = 0; a < count; a++) {
+    const { coordinate, shift, factor } = axes[a];
+    for (let i = 0; i < rows; i++) out[start + i * count + a] = (data[i * columns + coordinate] - shift) * factor;
+  }
+}
+
 export class CpuBasis implements LoadedBasis {
   readonly #engine: CpuEngine;
   readonly #basis: RadialBasis;
+  readonly #axes: readonly Scaling[] | undefined;
   readonly #panels: number;
 
-  constructor(engine: CpuEngine, basis: RadialBasis) {
+  constructor(engine: CpuEngine, basis: RadialBasis, axes?: readonly Scaling[]) {
     let panels = packed.get(basis);
     if (!panels) {
       panels = pack(basis);
@@ -39,6 +48,7 @@ export class CpuBasis implements LoadedBasis {
     }
     this.#engine = engine;
     this.#basis = basis;
+    this.#axes = axes;
     this.#panels = engine.reserve(panels.length);
     engine.heap.set(panels, this.#panels);
   }
@@ -82,16 +92,19 @@ export class CpuBasis implements LoadedBasis {
     return { index, squared };
   }
 
-  #run(operation: number, slope: boolean, { data, rows, columns }: Matrix, outputAt: (row: number) => number[]): void {
+  #run(operation: number, slope: boolean, points: Matrix, outputAt: (row: number) => number[]): void {
     const engine = this.#engine;
     const { kernel, alpha, manhattan, centers } = this.#basis;
+    const [{ rows }, { columns }] = [points, centers];
     const formula = 2 * KERNEL_NAMES.indexOf(kernel) + Number(slope);
     const slab = Math.min(rows, BASIS_ROWS * Math.ceil(SLAB_ENTRIES / BASIS_ROWS / (columns + 1)));
     const mark = engine.mark();
     const address = engine.reserve(slab * columns);
     for (let row = 0; row < rows; row += slab) {
       const count = Math.min(slab, rows - row);
-      engine.write({ address, rows: count, columns, stride: columns }, row ? data.subarray(row * columns) : data);
+      const piece = count === rows ? points : rowRange(points, row, row + count);
+      if (this.#axes) scaleInto(engine.heap, address, piece, this.#axes);
+      else engine.write({ address, rows: count, columns, stride: columns }, piece.data);
       const args = [
         8 * address,
         count,

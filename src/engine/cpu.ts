@@ -2,7 +2,7 @@ import { platform } from '#platform';
 import { OPERATION } from './binary.generated.ts';
 import { CpuBasis } from './cpu-basis.ts';
 import { multiplyOnCpu } from './cpu-product.ts';
-import type { Block, Engine, Granularity, LoadedBasis, ProductOptions, RadialBasis } from './engine.ts';
+import type { Block, Engine, Granularity, LoadedBasis, ProductOptions, RadialBasis, Scaling } from './engine.ts';
 import {
   LARGEST_TRIANGLE,
   MOST_PAGES,
@@ -63,8 +63,8 @@ export class CpuEngine implements Engine {
     return block;
   }
 
-  loadBasis(basis: RadialBasis): LoadedBasis {
-    return new CpuBasis(this, basis);
+  loadBasis(basis: RadialBasis, axes?: readonly Scaling[]): LoadedBasis {
+    return new CpuBasis(this, basis, axes);
   }
 
   mark(): number {

@@ -18,7 +18,14 @@ export interface RadialBasis {
   widths: Float64Array;
 }
 
-/** A radial basis in an engine's memory. Points are rows in the same coordinates as the centers. */
+/** One of the centers' dimensions as (a point's coordinate − shift) · factor. */
+export interface Scaling {
+  coordinate: number;
+  shift: number;
+  factor: number;
+}
+
+/** A radial basis in an engine's memory. Points are rows. */
 export interface LoadedBasis {
   /** out[i][j] = φ(z) for point i and center j. */
   values(points: Matrix, out: Block): void;
@@ -58,7 +65,7 @@ export interface Granularity {
 }
 
 /**
- * Block operations, wherever they run. Each call is complete when it returns, and its result does not depend on the
+ * Block operations, wherever they run. Calls take effect in their order, and their results do not depend on the
  * number of threads. One engine serves one job; its blocks are freed in the reverse order of their allocation.
  */
 export interface Engine {
@@ -66,7 +73,8 @@ export interface Engine {
 
   /** A block of zeros. Throws `too-large` if it does not fit. */
   allocate(rows: number, columns: number): Block;
-  loadBasis(basis: RadialBasis): LoadedBasis;
+  /** Points are in the centers' own coordinates, unless `axes` say how to scale them into those. */
+  loadBasis(basis: RadialBasis, axes?: readonly Scaling[]): LoadedBasis;
   /** `release(mark())` frees all that was allocated or loaded in between. */
   mark(): number;
   release(mark: number): void;

@@ -16,4 +16,5 @@ export const platform: Platform = {
   },
   nextTurn: () => setImmediate(),
   later: (callback, milliseconds) => setTimeout(callback, milliseconds).unref(),
+  openCuda: async () => (await import('./cuda/engine.ts')).openCudaEngine(),
 };

@@ -1,3 +1,4 @@
+import { RbfitError } from '../support/errors.ts';
 import type { Platform } from './platform.ts';
 
 export const platform: Platform = {
@@ -19,4 +20,5 @@ export const platform: Platform = {
       port2.postMessage(null);
     }),
   later: (callback, milliseconds) => setTimeout(callback, milliseconds),
+  openCuda: () => Promise.reject(new RbfitError('unavailable', "Backend 'cuda' needs Node. Use backend 'cpu' here.")),
 };

@@ -1,3 +1,5 @@
+import type { Engine } from './engine.ts';
+
 /** What the engine needs from Node or a browser. `#platform` resolves to the right one. */
 export interface Platform {
   /** The threads that can share memory here. */
@@ -10,4 +12,6 @@ export interface Platform {
   nextTurn(): Promise<void>;
   /** Schedules a call that never keeps a process alive. */
   later(callback: () => void, milliseconds: number): void;
+  /** An engine on the GPU. Rejects with `unavailable`, naming what is missing. */
+  openCuda(): Promise<Engine>;
 }

@@ -1,5 +1,4 @@
 import { platform } from '#platform';
-import { RbfitError } from '../support/errors.ts';
 import { CpuEngine } from './cpu.ts';
 import type { Job, Progress } from './job.ts';
 
@@ -18,12 +17,12 @@ const TURN_MILLISECONDS = 15;
 export async function withJob<Result>(options: JobOptions, work: (job: Job) => Promise<Result>): Promise<Result> {
   const { threads, backend, signal, onProgress } = options;
   signal?.throwIfAborted();
-  if (backend === 'cuda') throw new RbfitError('unavailable', "This build has no CUDA back end. Use backend 'cpu'.");
+  const gpu = backend === 'cuda' ? await platform.openCuda() : undefined;
   const host = new CpuEngine(threads);
   let lastTurn = performance.now();
   let [stage, from, until, fraction] = ['', 0, 0, 0];
   const job: Job = {
-    engine: host,
+    engine: gpu ?? host,
     host,
     pause() {
       signal?.throwIfAborted();
@@ -49,6 +48,7 @@ export async function withJob<Result>(options: JobOptions, work: (job: Job) => P
     return result;
   } finally {
     host.close();
+    gpu?.close();
   }
 }
 

@@ -41,6 +41,7 @@ export interface ModelParts {
 const SLAB_BLOCKS = 64;
 const MOST_SLAB_ROWS = 8192;
 const INTERVAL_SLAB_ROWS = 256;
+const MOST_ASYNC_ROWS = 2 ** 18;
 
 /** A fitted model. Results are row-major, and nothing that it returns shares memory with it. */
 export class Model {
@@ -120,7 +121,8 @@ export class Model {
     const checked = checkOptions(options, ASYNC_RULES);
     return withJob(checked, async (job) => {
       const predict = surface.predictor(job.engine);
-      const size = Math.ceil((SLAB_BLOCKS * job.engine.granularity.blockEntries) / Math.max(surface.size, 256));
+      const entries = SLAB_BLOCKS * job.engine.granularity.blockEntries;
+      const size = Math.min(Math.ceil(entries / Math.max(surface.size, 256)), MOST_ASYNC_ROWS);
       const pieces: Float64Array[] = [];
       job.stage('predicting', 1);
       const inputs = isTableSource(x) ? encodeSource(encoding, x, checked) : [encodeInput(encoding, x, checked)];

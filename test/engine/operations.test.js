@@ -1,7 +1,7 @@
 // Every back end must pass this file: RBFIT_BACKEND=cuda runs it on a GPU.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { part, upload } from '../../src/engine/engine.ts';
+import { diagonal, part, upload } from '../../src/engine/engine.ts';
 import { withJob } from '../../src/engine/start.ts';
 import { KERNEL_NAMES } from '../../src/formulas/kernels.ts';
 import { cholesky } from '../../src/linalg/cholesky.ts';
@@ -141,3 +141,16 @@ test.each(KERNEL_NAMES)('%s: values, slopes, sums and nearest centers match the 
     expect([...index]).toEqual(z.map((row) => row.indexOf(Math.min(...row))));
   });
 });
+
+test('points are scaled into the coordinates of the centers, and a center is then exactly on itself', () =>
+  holds({ n: size(40), p: size(6) }, 10, async ({ engine }, { n, p }, d) => {
+    const axes = range(p).map((a) => ({ coordinate: p - a, shift: 1e3 * d.uniform(), factor: 0.1 + d.uniform() }));
+    const points = d.points(n, p + 1);
+    const places = points.map((x) => axes.map(({ coordinate, shift, factor }) => (x[coordinate] - shift) * factor));
+    const basis = { kernel: 'linear', alpha: 1, manhattan: false, centers: toMatrix(places) };
+    const out = engine.allocate(n, n);
+    engine.loadBasis({ ...basis, widths: new Float64Array(n).fill(1) }, axes).values(toMatrix(points), out);
+    const distances = places.map((x) => places.map((c) => Math.hypot(...x.map((v, a) => v - c[a]))));
+    expectClose(engine.read(out), distances, 1e-14);
+    expect(engine.read(diagonal(out))).toEqual(new Float64Array(n));
+  }));
