@@ -50,7 +50,7 @@ export function addCommonFlags(command: Command): Command {
     .option('--sheet <name>', "a workbook's sheet, by name or position")
     .optionsGroup('Running:')
     .option('--threads <count>', 'cores to use (default: all)', number)
-    .option('--backend <name>', 'cpu, the only one so far')
+    .option('--backend <name>', 'cpu or cuda')
     .option('-q, --quiet', 'show no progress and no notes');
 }
 

@@ -115,7 +115,7 @@ export class Model {
     return eta.data;
   }
 
-  /** The same on all cores. It also takes a table source. */
+  /** The same on all cores or a GPU. It also takes a table source. */
   async predictAsync(x: Input, options?: PredictOptions & JobOptions): Promise<Float64Array> {
     const { encoding, surface } = this.#parts;
     const checked = checkOptions(options, ASYNC_RULES);
