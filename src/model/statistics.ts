@@ -2,15 +2,12 @@ import type { Rows } from '../data/dataset.ts';
 import { toRawCoefficients } from '../design/polynomial.ts';
 import { twoSidedP } from '../formulas/distributions.ts';
 import { FAMILIES } from '../formulas/families.ts';
-import type { LeftOut, Problem, Solution } from '../solve/problem.ts';
+import { EXACT_ROWS, type LeftOut, type Problem, type Solution } from '../solve/problem.ts';
 import { ASSESS, totalDeviance } from '../solve/sweep.ts';
 import type { Matrix } from '../support/matrix.ts';
 import { clamp, range, sum } from '../support/vector.ts';
 import { weightOf } from '../tune/judge.ts';
 import { constantModel, type Study } from '../tune/study.ts';
-
-/** Up to this many rows, leave-one-out figures use them all. */
-const EXACT_ROWS = 20_000;
 
 export interface Statistics {
   effectiveDof: number;

@@ -3,6 +3,9 @@ import type { Structure } from '../design/basis.ts';
 import type { Response } from '../formulas/response.ts';
 import type { Matrix } from '../support/matrix.ts';
 
+/** Up to this many rows, a fit's statistics and leave-one-out figures are exact, so nothing is sampled for them. */
+export const EXACT_ROWS = 20_000;
+
 export type Penalty = 'ridge' | 'kernel';
 
 /** Minimize Σ weight · deviance + λ · penalty. */

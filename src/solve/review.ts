@@ -2,7 +2,7 @@ import type { Rows } from '../data/dataset.ts';
 import type { Job } from '../engine/job.ts';
 import type { Matrix } from '../support/matrix.ts';
 import type { Landscape, Point } from './descent.ts';
-import type { LeftOut, Method, Problem } from './problem.ts';
+import { EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
 
 /** The objective's curvature about some coefficients, as the fitting loop and a fit's statistics use it. */
 export interface Curvature {
@@ -35,8 +35,6 @@ const FEW_FEATURES = 48;
 const CLOSE = 1e-4;
 /** Steps that shrink more slowly than this call for fresh curvature. */
 const SLOW = 0.15;
-/** Up to this many rows, a fit's statistics come from the curvature at the very solution. */
-const EXACT_ROWS = 20_000;
 
 /**
  * Decides when the fitting loop takes the curvature, which costs rows × features², and on which rows. A large fit

@@ -11,7 +11,7 @@ import { factorTriangle, termsAreDistinct } from './careful.ts';
 import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
 import { leftOut } from './left-out.ts';
-import type { LeftOut, Method, Problem } from './problem.ts';
+import { EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
 import type { Curvature } from './review.ts';
 import type { Whitening } from './whitening.ts';
 
@@ -32,7 +32,7 @@ export function checkMemory({ engine }: Job, order: number, matrices: number, ad
 
 /** Whether forming HᵀH over all rows would cost more than iterating. */
 export const isIterative = ({ engine }: Job, rows: number, features: number) =>
-  rows > 20_000 && features * (1 - (2 * SAMPLED_ROWS.iterative * features) / rows) > engine.granularity.denseLimit;
+  rows > EXACT_ROWS && features * (1 - (2 * SAMPLED_ROWS.iterative * features) / rows) > engine.granularity.denseLimit;
 
 /** A problem's weighted least-squares systems and their factors, by the fast or the careful route as they need. */
 export class Systems implements Curvature {

@@ -2,6 +2,7 @@ import { placeCenters } from '../centers/place.ts';
 import { type Rows, sliceRows } from '../data/dataset.ts';
 import { findSites } from '../data/repeats.ts';
 import type { Space } from '../design/space.ts';
+import { EXACT_ROWS } from '../solve/problem.ts';
 import { suitsDual } from '../solve/solver.ts';
 import { type Matrix, pickRows } from '../support/matrix.ts';
 import { drawIndices, randomStream } from '../support/random.ts';
@@ -136,7 +137,7 @@ export class Sizer {
   /** The most centers whose final fit, with its leave-one-out error, stays within the effort. */
   #affordable(): number {
     const { data, response, intercepts } = this.#study;
-    const judged = data.count <= 20_000 ? data.count : 0;
+    const judged = data.count <= EXACT_ROWS ? data.count : 0;
     // Least squares whitens and sums the products once. Other fits do that about six times, among many cheap passes.
     const square = (response.linear ? 2 : 6 * (1 + intercepts.length)) * data.count + 2 * judged;
     const linear = entryFlops(this.#space.axes.length) * ((response.linear ? 1 : 12) * data.count + judged);
