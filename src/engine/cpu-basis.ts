@@ -1,9 +1,10 @@
-import { KERNEL_NAMES } from '../formulas/kernels.ts';
+import { KERNEL_NAMES, type KernelName } from '../formulas/kernels.ts';
 import { type Matrix, rowRange } from '../support/matrix.ts';
+import { extentOf, largest } from '../support/vector.ts';
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
 import type { Block, LoadedBasis, RadialBasis, Scaling } from './engine.ts';
-import { BASIS_ROWS, PANEL } from './layout.ts';
+import { BASIS_ROWS, FORMULA_VARIANTS, type FormulaVariant, PANEL } from './layout.ts';
 
 /** One kernel value takes as long as about this many floating-point operations. */
 const KERNEL_COST = 40;
@@ -13,20 +14,25 @@ const SLAB_ENTRIES = 2 ** 17;
 /** A model predicts from the same basis many times, often one row at a time. */
 const packed = new WeakMap<RadialBasis, Float64Array>();
 
-/** Panels of four centers: their coordinates in turn, then their 1 / width². The last center fills out the last. */
-function pack({ centers: { data, rows, columns }, widths }: RadialBasis): Float64Array {
-  const padded = Math.ceil(rows / PANEL) * PANEL;
+/** Panels of `size` centers: their coordinates in turn, then their 1 / width². The last center fills out the last. */
+function pack({ centers: { data, rows, columns }, widths }: RadialBasis, size: number): Float64Array {
+  const padded = Math.ceil(rows / size) * size;
   const panels = new Float64Array(padded * (columns + 1));
   for (let slot = 0; slot < padded; slot++) {
     const center = Math.min(slot, rows - 1);
-    const start = (slot - (slot % PANEL)) * (columns + 1) + (slot % PANEL);
-    for (let j = 0; j < columns; j++) panels[start + j * PANEL] = data[center * columns + j];
-    panels[start + columns * PANEL] = 1 / widths[center] ** 2;
+    const start = (slot - (slot % size)) * (columns + 1) + (slot % size);
+    for (let j = 0; j < columns; j++) panels[start + j * size] = data[center * columns + j];
+    panels[start + columns * size] = 1 / widths[center] ** 2;
   }
   return panels;
 }
 
-function scaleInto(out: Float64Array, start: number, { data, rows, columns }: Matrix, axes: readonly Scaling[]): void {
+function scaleInto(
+  out: Float64Array | Float32Array,
+  start: number,
+  { data, rows, columns }: Matrix,
+  axes: readonly Scaling[],
+): void {
   const count = axes.length;
   for (let a = 0; a < count; a++) {
     const { coordinate, shift, factor } = axes[a];
@@ -34,16 +40,29 @@ function scaleInto(out: Float64Array, start: number, { data, rows, columns }: Ma
   }
 }
 
+/** Whether float32 keeps four digits of z near every center, and has the range for its squares. */
+function suitsSingles({ centers, widths }: RadialBasis): boolean {
+  const [narrowest, widest] = extentOf(widths);
+  return largest(centers.data) < 2000 * narrowest && narrowest > 1e-12 && widest < 1e12;
+}
+
+/** A kernel's place in the Wasm module's function table. */
+export const formulaIndex = (kernel: KernelName, variant: FormulaVariant) =>
+  FORMULA_VARIANTS.length * KERNEL_NAMES.indexOf(kernel) + FORMULA_VARIANTS.indexOf(variant);
+
+const rowsOf = (out: Block) => (row: number) => [8 * (out.address + row * out.stride), 8 * out.stride];
+
 export class CpuBasis implements LoadedBasis {
   readonly #engine: CpuEngine;
   readonly #basis: RadialBasis;
   readonly #axes: readonly Scaling[] | undefined;
   readonly #panels: number;
+  readonly #singlePanels: number | undefined;
 
-  constructor(engine: CpuEngine, basis: RadialBasis, axes?: readonly Scaling[]) {
+  constructor(engine: CpuEngine, basis: RadialBasis, axes: readonly Scaling[] | undefined, coarse: boolean) {
     let panels = packed.get(basis);
     if (!panels) {
-      panels = pack(basis);
+      panels = pack(basis, PANEL);
       packed.set(basis, panels);
     }
     this.#engine = engine;
@@ -51,21 +70,26 @@ export class CpuBasis implements LoadedBasis {
     this.#axes = axes;
     this.#panels = engine.reserve(panels.length);
     engine.heap.set(panels, this.#panels);
+    if (!coarse || !suitsSingles(basis)) return;
+    const singles = pack(basis, 2 * PANEL);
+    this.#singlePanels = engine.reserve(singles.length / 2);
+    engine.runtime.heap.singles.set(singles, 2 * this.#singlePanels);
   }
 
   values(points: Matrix, out: Block): void {
-    this.#run(OPERATION.evaluate, false, points, (row) => [8 * (out.address + row * out.stride), 8 * out.stride]);
+    if (this.#singlePanels) this.#run(OPERATION.evaluateSingles, 'single', points, rowsOf(out));
+    else this.#run(OPERATION.evaluate, 'value', points, rowsOf(out));
   }
 
   slopes(points: Matrix, out: Block): void {
-    this.#run(OPERATION.evaluate, true, points, (row) => [8 * (out.address + row * out.stride), 8 * out.stride]);
+    this.#run(OPERATION.evaluate, 'slope', points, rowsOf(out));
   }
 
   combine(points: Matrix, { address, rows: outputs, stride }: Block, out: Float64Array): void {
     const engine = this.#engine;
     const mark = engine.mark();
     const sums = engine.reserve(points.rows * outputs);
-    this.#run(OPERATION.combine, false, points, (row) => [
+    this.#run(OPERATION.combine, 'value', points, (row) => [
       8 * (sums + row * outputs),
       outputs,
       8 * address,
@@ -80,7 +104,7 @@ export class CpuBasis implements LoadedBasis {
     const engine = this.#engine;
     const mark = engine.mark();
     const found = engine.reserve(2 * points.rows);
-    this.#run(OPERATION.nearest, false, points, (row) => [8 * (found + 2 * row)]);
+    this.#run(OPERATION.nearest, 'value', points, (row) => [8 * (found + 2 * row)]);
     const { heap } = engine;
     const index = new Int32Array(points.rows);
     const squared = new Float64Array(points.rows);
@@ -92,29 +116,23 @@ export class CpuBasis implements LoadedBasis {
     return { index, squared };
   }
 
-  #run(operation: number, slope: boolean, points: Matrix, outputAt: (row: number) => number[]): void {
+  #run(operation: number, variant: FormulaVariant, points: Matrix, outputAt: (row: number) => number[]): void {
     const engine = this.#engine;
     const { kernel, alpha, manhattan, centers } = this.#basis;
     const [{ rows }, { columns }] = [points, centers];
-    const formula = 2 * KERNEL_NAMES.indexOf(kernel) + Number(slope);
+    const formula = formulaIndex(kernel, variant);
+    const [panels, bytes] = variant === 'single' ? [this.#singlePanels as number, 4] : [this.#panels, 8];
     const slab = Math.min(rows, BASIS_ROWS * Math.ceil(SLAB_ENTRIES / BASIS_ROWS / (columns + 1)));
     const mark = engine.mark();
     const address = engine.reserve(slab * columns);
     for (let row = 0; row < rows; row += slab) {
       const count = Math.min(slab, rows - row);
       const piece = count === rows ? points : rowRange(points, row, row + count);
-      if (this.#axes) scaleInto(engine.heap, address, piece, this.#axes);
-      else engine.write({ address, rows: count, columns, stride: columns }, piece.data);
-      const args = [
-        8 * address,
-        count,
-        8 * columns,
-        8 * this.#panels,
-        centers.rows,
-        +manhattan,
-        formula,
-        alpha * alpha,
-      ];
+      const { numbers, singles } = engine.runtime.heap;
+      const [target, start] = [bytes === 8 ? numbers : singles, (8 * address) / bytes];
+      if (this.#axes) scaleInto(target, start, piece, this.#axes);
+      else target.set(piece.data, start);
+      const args = [8 * address, count, bytes * columns, 8 * panels, centers.rows, +manhattan, formula, alpha * alpha];
       args.push(...outputAt(row));
       engine.run(operation, Math.ceil(count / BASIS_ROWS), count * centers.rows * (3 * columns + KERNEL_COST), args);
     }

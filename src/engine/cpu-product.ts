@@ -1,7 +1,7 @@
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
 import type { Block, ProductOptions } from './engine.ts';
-import { MOVE_COST, PACK_ROWS, PANEL, PRODUCT_TILE, VECTOR_COLUMNS, VECTOR_ROWS } from './layout.ts';
+import { COARSE, MOVE_COST, PACK_ROWS, PANEL, PRODUCT_TILE, VECTOR_COLUMNS, VECTOR_ROWS } from './layout.ts';
 
 /** The steps of the summed index that are packed at once: two panels then fit in the first-level cache. */
 const DEPTH = 256;
@@ -28,6 +28,7 @@ export function multiplyOnCpu(engine: CpuEngine, a: Block, b: Block, c: Block, o
   const mark = engine.mark();
   if (c.columns === 1) timesVector(engine, left, right, steps, c.address, c.stride, scale);
   else if (c.rows === 1) timesVector(engine, right, left, steps, c.address, 1, scale);
+  else if (options.coarse) coarseGram(engine, a, c, scale);
   else timesMatrix(engine, left, right, steps, c, scale, lower);
   engine.release(mark);
 }
@@ -45,8 +46,12 @@ function timesVector(
   const flops = MOVE_COST * matrix.count * steps;
   const result = [8 * out, 8 * outStride, scale];
   if (matrix.step !== 1) {
-    const args = [8 * matrix.address, 8 * matrix.step, steps, matrix.count, 8 * vector.address, 8 * vector.step];
-    engine.run(OPERATION.sumRows, Math.ceil(matrix.count / VECTOR_COLUMNS), flops, [...args, ...result]);
+    const groups = Math.ceil(steps / VECTOR_ROWS);
+    const sums = 8 * engine.reserve(groups * matrix.count);
+    const args = [8 * matrix.address, 8 * matrix.step, steps, matrix.count, 8 * vector.address, 8 * vector.step, sums];
+    engine.run(OPERATION.weighRows, groups, flops, args);
+    const tasks = Math.ceil(matrix.count / VECTOR_COLUMNS);
+    engine.run(OPERATION.addRows, tasks, flops / VECTOR_ROWS, [sums, groups, matrix.count, ...result]);
     return;
   }
   let { address } = vector;
@@ -95,4 +100,27 @@ function timesMatrix(
       }
     }
   }
+}
+
+/** c += scale · aᵀa, from a's entries rounded to 16 bits. */
+function coarseGram(engine: CpuEngine, { address, rows, columns, stride }: Block, c: Block, scale: number): void {
+  const runs = Math.ceil(rows / COARSE.depth);
+  const panels = Math.ceil(columns / COARSE.panel);
+  const rounded = 8 * engine.reserve((runs * panels * COARSE.bytes) / 8);
+  const shape = [rounded, rows, columns, runs];
+  engine.run(OPERATION.round, runs * panels, 2 * MOVE_COST * rows * columns, [
+    ...shape,
+    8 * address,
+    8 * stride,
+    panels,
+  ]);
+  const across = Math.ceil(columns / PRODUCT_TILE.columns);
+  const tasks = across * Math.ceil(columns / PRODUCT_TILE.rows);
+  engine.run(OPERATION.multiplyRounded, tasks, (rows * columns ** 2) / 4, [
+    ...shape,
+    8 * c.address,
+    8 * c.stride,
+    across,
+    scale,
+  ]);
 }

@@ -1,6 +1,7 @@
-import { KERNEL_NAMES, KERNELS, type KernelName } from '../formulas/kernels.ts';
+import { KERNELS, type KernelName } from '../formulas/kernels.ts';
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
+import { formulaIndex } from './cpu-basis.ts';
 import { type Block, part } from './engine.ts';
 import { SPLINE_TASKS } from './layout.ts';
 
@@ -90,7 +91,7 @@ export class SplineBatch {
     const matrixEntries = (this.#most + terms) * stride;
     const work = this.#engine.reserve(2 * SPLINE_TASKS * matrixEntries);
     this.#engine.run(OPERATION.solveSplines, SPLINE_TASKS, this.#size * this.#most ** 3, [
-      ...[8 * stride, dimensions, terms, outputs, 2 * KERNEL_NAMES.indexOf(kernel)],
+      ...[8 * stride, dimensions, terms, outputs, formulaIndex(kernel, 'value')],
       ...[alpha * alpha, 1 / width ** 2, KERNELS[kernel].sign ?? 1],
       ...[8 * this.#counts, this.#size, 8 * address, 8 * this.#recordRows * stride, 8 * work, 8 * matrixEntries],
     ]);

@@ -6,6 +6,7 @@ import type { Block, Engine, Granularity, LoadedBasis, ProductOptions, RadialBas
 import {
   LARGEST_TRIANGLE,
   MOST_PAGES,
+  MOST_THREADS,
   MOVE_COST,
   PAGE_BYTES,
   ROTATE_COLUMNS,
@@ -24,9 +25,10 @@ const LONG_ROW = 48;
 const GRANULARITY: Granularity = {
   cholesky: 64,
   triangle: LARGEST_TRIANGLE,
-  blockEntries: 2 ** 17,
+  blockEntries: 2 ** 18,
   stepFlops: 1.5e9,
   denseLimit: 1400,
+  coarseGain: 3.3,
   memory: MOST_PAGES * PAGE_BYTES,
 };
 
@@ -35,12 +37,12 @@ export class CpuEngine implements Engine {
   readonly granularity = GRANULARITY;
   readonly runtime = Runtime.acquire();
   readonly #held: number[] = [];
-  readonly #threads: number | undefined;
+  readonly #threads: number;
   #work = 0;
 
   /** With no count of threads, it uses every core. */
-  constructor(threads?: number) {
-    this.#threads = threads;
+  constructor(threads = 64) {
+    this.#threads = Math.min(threads, MOST_THREADS);
   }
 
   /** All of the engine's memory, indexed by `Block.address`. Ask again after an allocation. */
@@ -63,8 +65,8 @@ export class CpuEngine implements Engine {
     return block;
   }
 
-  loadBasis(basis: RadialBasis, axes?: readonly Scaling[]): LoadedBasis {
-    return new CpuBasis(this, basis, axes);
+  loadBasis(basis: RadialBasis, axes?: readonly Scaling[], coarse = false): LoadedBasis {
+    return new CpuBasis(this, basis, axes, coarse);
   }
 
   mark(): number {
@@ -85,9 +87,9 @@ export class CpuEngine implements Engine {
     const shared = tasks > 1 && flops > WORTH_SHARING && this.#threads !== 1;
     if (shared && this.#work < WORTH_A_THREAD) {
       this.#work += flops;
-      if (this.#work >= WORTH_A_THREAD) this.runtime.startHelpers(Math.min(this.#threads ?? 64, platform.cores()) - 1);
+      if (this.#work >= WORTH_A_THREAD) this.runtime.startHelpers(Math.min(this.#threads, platform.cores()) - 1);
     }
-    this.runtime.run(operation, tasks, args, shared ? (this.#threads ?? 64) - 1 : 0);
+    this.runtime.run(operation, tasks, args, shared ? this.#threads - 1 : 0);
   }
 
   write({ address, rows, columns, stride }: Block, values: Float64Array): void {

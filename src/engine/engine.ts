@@ -46,6 +46,11 @@ export interface ProductOptions {
   accumulate?: boolean;
   /** Only the lower triangle of the square `c` is needed. What lies above it is left undefined. */
   lower?: boolean;
+  /**
+   * For the lower triangle of aᵀa only: where that is faster, `a` may first be rounded to about four digits of each
+   * column's spread. The errors average out over many rows, so the result serves as a preconditioner.
+   */
+  coarse?: boolean;
 }
 
 /** How much work suits one call on this engine. */
@@ -60,6 +65,8 @@ export interface Granularity {
   stepFlops: number;
   /** With more basis functions than this, iterating is cheaper than forming HᵀH over many rows. */
   denseLimit: number;
+  /** How many times faster a coarse product is. Absent where it is the same as any other. */
+  coarseGain?: number;
   /** The most bytes that the engine can hold. */
   memory: number;
 }
@@ -73,8 +80,11 @@ export interface Engine {
 
   /** A block of zeros. Throws `too-large` if it does not fit. */
   allocate(rows: number, columns: number): Block;
-  /** Points are in the centers' own coordinates, unless `axes` say how to scale them into those. */
-  loadBasis(basis: RadialBasis, axes?: readonly Scaling[]): LoadedBasis;
+  /**
+   * Points are in the centers' own coordinates, unless `axes` say how to scale them into those. With `coarse`, the
+   * basis's `values` may be computed in float32.
+   */
+  loadBasis(basis: RadialBasis, axes?: readonly Scaling[], coarse?: boolean): LoadedBasis;
   /** `release(mark())` frees all that was allocated or loaded in between. */
   mark(): number;
   release(mark: number): void;

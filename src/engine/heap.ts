@@ -8,6 +8,7 @@ const FIRST_PAGES = 32;
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: MOST_PAGES, shared: true });
   numbers = new Float64Array(this.memory.buffer);
+  singles = new Float32Array(this.memory.buffer);
   pages = FIRST_PAGES;
   /** The taken byte ranges, in rising order. */
   readonly #taken: { start: number; end: number }[] = [];
@@ -18,7 +19,8 @@ export class Heap {
     let start = HEAP_START;
     let index = 0;
     while (index < this.#taken.length && this.#taken[index].start - start < size) start = this.#taken[index++].end;
-    this.#cover(start + size);
+    // Vector code may read a little past the end of a block.
+    this.#cover(start + size + ALIGNMENT);
     this.#taken.splice(index, 0, { start, end: start + size });
     return start;
   }
@@ -41,5 +43,6 @@ export class Heap {
     }
     this.pages = pages;
     this.numbers = new Float64Array(this.memory.buffer);
+    this.singles = new Float32Array(this.memory.buffer);
   }
 }

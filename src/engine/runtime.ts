@@ -2,29 +2,38 @@ import { platform } from '#platform';
 import { fromBase64 } from '../support/base64.ts';
 import { FUSED_BINARY, PLAIN_BINARY } from './binary.generated.ts';
 import { Heap } from './heap.ts';
-import { ARGUMENTS, CONTROL, FAILURE_LENGTH, FAILURE_TEXT, PAGE_BYTES, SCRATCH_BYTES } from './layout.ts';
+import {
+  ARGUMENTS,
+  CONTROL,
+  FAILURE_LENGTH,
+  FAILURE_TEXT,
+  PAGE_BYTES,
+  QUEUE_BYTES,
+  QUEUES,
+  SCRATCH_BYTES,
+} from './layout.ts';
 
 /** The module's functions that run on the calling thread. Addresses are in bytes. */
 export type Exports = Record<string, (...args: number[]) => number>;
 
-const UNCLAIMED = CONTROL.unclaimed / 4;
 const UNFINISHED = CONTROL.unfinished / 4;
 const SLEEPERS = CONTROL.sleepers / 4;
 const WAKE_UPS = CONTROL.wakeUps / 4;
 const FAILED = CONTROL.failed / 4;
+const queueOf = (thread: number) => (QUEUES + thread * QUEUE_BYTES) / 4;
 
 const SPINS_BEFORE_WAITING = 50_000;
 const IDLE_MILLISECONDS = 2000;
 const KEPT_PAGES = (128 * 2 ** 20) / PAGE_BYTES;
 
 // Text, so that no bundler has to find a worker's file.
-const WORKER = `({ module, memory, helper, scratch }) => {
+const WORKER = `({ module, memory, thread, scratch }) => {
   const { serve } = new WebAssembly.Instance(module, { engine: { memory } }).exports;
   const words = new Int32Array(memory.buffer);
   const text = new Uint16Array(memory.buffer, ${FAILURE_TEXT}, ${FAILURE_LENGTH});
   for (;;) {
     try {
-      serve(helper, scratch);
+      serve(thread, scratch);
     } catch (error) {
       text.set(Uint16Array.from(text, (_, i) => String(error).charCodeAt(i)));
       Atomics.store(words, ${FAILED}, 1);
@@ -85,7 +94,7 @@ export class Runtime {
   startHelpers(count: number): void {
     while (this.#canSpawn && this.#workers.length < count) {
       const { memory } = this.heap;
-      const data = { module: this.#module, memory, helper: this.helpers, scratch: this.heap.take(SCRATCH_BYTES) };
+      const data = { module: this.#module, memory, thread: this.helpers + 1, scratch: this.heap.take(SCRATCH_BYTES) };
       try {
         this.#workers.push(platform.spawn(WORKER, data));
       } catch {
@@ -101,22 +110,31 @@ export class Runtime {
     const { numbers } = this.heap;
     words[CONTROL.operation / 4] = operation;
     for (let i = 0; i < args.length; i++) numbers[ARGUMENTS / 8 + i] = args[i];
-    if (helpers === 0 || this.helpers === 0) {
+    const sharers = Math.min(helpers + 1, this.helpers + 1, tasks);
+    if (sharers <= 1) {
       this.exports.runAlone(tasks, this.#scratch);
       return;
     }
-    words[CONTROL.helpersAllowed / 4] = helpers;
+    words[CONTROL.sharers / 4] = sharers;
     words[CONTROL.pages / 4] = this.heap.pages;
     Atomics.store(words, UNFINISHED, tasks);
-    Atomics.store(words, UNCLAIMED, tasks);
+    for (let thread = 0, start = 0; thread < sharers; thread++) {
+      const end = Math.floor((tasks * (thread + 1)) / sharers);
+      words[queueOf(thread) + 1] = end;
+      Atomics.store(words, queueOf(thread), end - start);
+      start = end;
+    }
     if (Atomics.exchange(words, SLEEPERS, 0)) {
       Atomics.add(words, WAKE_UPS, 1);
       Atomics.notify(words, WAKE_UPS);
     }
     try {
-      this.exports.drain(this.#scratch);
+      this.exports.drain(0, this.#scratch);
     } catch (error) {
-      Atomics.sub(words, UNFINISHED, 1 + Math.max(0, Atomics.exchange(words, UNCLAIMED, 0)));
+      Atomics.sub(words, UNFINISHED, 1);
+      for (let thread = 0; thread < sharers; thread++) {
+        Atomics.sub(words, UNFINISHED, Math.max(0, Atomics.exchange(words, queueOf(thread), 0)));
+      }
       this.#finish();
       throw error;
     }

@@ -40,6 +40,24 @@ test('the product matches the triple loop', () => {
   });
 });
 
+test('a coarse product keeps four digits of each column, whatever its size and shape', () =>
+  holds({ n: size(600), m: size(75) }, 30, async (job, { n, m }, d) => {
+    const shapes = [(v) => v, (v) => 1e100 * v, (v) => 1e6 + v, () => -3, () => 0, (_, i) => +(i === 1), Math.sign];
+    const a = d.points(n, m).map((row, i) => row.map((v, j) => shapes[j % shapes.length](v, i)));
+    const [source, out] = [inset(job.engine, a), job.engine.allocate(m, m)];
+    await multiply(job, source, source, out, { transposeA: true, lower: true, coarse: true, scale: 2 });
+    const [entries, exact] = [job.engine.read(out), product(flip(a), a)];
+    const spreads = flip(a).map((column, j) => {
+      const mean = sum(column) / n;
+      return Math.hypot(...column.map((v) => v - mean)) + 1e-5 * Math.sqrt(exact[j][j]) + 1e-140;
+    });
+    const errors = exact.flatMap((row, i) =>
+      row.slice(0, i + 1).map((value, j) => Math.abs(entries[i * m + j] / 2 - value) / spreads[i] / spreads[j]),
+    );
+    // Each of two columns is off by at most half a unit in each of 256 rows, against a length of 32,750 units.
+    expect(Math.max(...errors)).toBeLessThan((2 * 0.5 * Math.sqrt(256)) / 32_750);
+  }));
+
 test('Cholesky, its solves and its inverse satisfy their identities', () =>
   holds({ n: size(290), count: size(20), transpose: fc.boolean() }, 14, async (job, { n, count, transpose }, d) => {
     const { engine } = job;
@@ -106,6 +124,20 @@ test('entrywise operations match their definitions', () =>
     );
   }));
 
+test.each([
+  ['far from the origin', 1e9, 1],
+  ['tiny', 0, 1e-30],
+  ['huge', 0, 1e30],
+])('coarse values stay right where the coordinates are %s', (_, origin, width) =>
+  withJob({ backend }, async ({ engine }) => {
+    const centers = toMatrix([[origin]]);
+    const radial = { kernel: 'gaussian', alpha: 1, manhattan: false, centers, widths: Float64Array.of(width) };
+    const out = engine.allocate(1, 1);
+    engine.loadBasis(radial, undefined, true).values(toMatrix([[origin + width]]), out);
+    expectClose(engine.read(out), [Math.exp(-1)], 1e-6);
+  }),
+);
+
 test.each(KERNEL_NAMES)('%s: values, slopes, sums and nearest centers match the naive formula', (kernel) => {
   const shape = { n: size(40), m: size(530), p: size(11), manhattan: fc.boolean() };
   return holds(shape, 10, async ({ engine }, { n, m, p, manhattan }, d) => {
@@ -118,11 +150,16 @@ test.each(KERNEL_NAMES)('%s: values, slopes, sums and nearest centers match the 
     );
     const phi = (value) => NAIVE_KERNELS[kernel](value, 0.7);
     const values = z.map((row) => row.map(phi));
-    const basis = engine.loadBasis({ kernel, alpha: 0.7, manhattan, centers: toMatrix(centers), widths });
+    const radial = { kernel, alpha: 0.7, manhattan, centers: toMatrix(centers), widths };
+    const basis = engine.loadBasis(radial);
 
     const out = inset(engine, d.points(n, m));
     basis.values(toMatrix(points), out);
     expectClose(engine.read(out), values, 1e-13);
+
+    engine.clear(out);
+    engine.loadBasis(radial, undefined, true).values(toMatrix(points), out);
+    expectClose(engine.read(out), values, 3e-6);
 
     basis.slopes(toMatrix(points), out);
     const derivatives = engine.read(out).map((slope, i) => 2 * slope * z[Math.floor(i / m)][i % m]);

@@ -1,7 +1,6 @@
-import { type Formula, KERNEL_NAMES, KERNELS, slopeOf } from '../../formulas/kernels.ts';
-import { BASIS_ROWS, PANEL } from '../layout.ts';
+import { type Formula, KERNEL_NAMES, KERNELS, type Kernel, slopeOf } from '../../formulas/kernels.ts';
+import { BASIS_ROWS, FORMULA_VARIANTS, type FormulaVariant, PANEL } from '../layout.ts';
 import {
-  add,
   at,
   type Body,
   type Code,
@@ -9,62 +8,75 @@ import {
   type Int,
   ints,
   invoke,
+  type Lanes,
   lane,
   least,
   less,
   load,
   loadPair,
-  loadTwice,
   minus,
-  multiply,
   op,
   parallel,
   plus,
+  type Routine,
   range,
+  roundedDown,
   routine,
   scalar,
   share,
-  subtract,
+  shuffle,
   times,
   twice,
 } from './code.ts';
 import { pairArithmetic } from './elementary.ts';
 import { PANEL_BYTES, tileStep, tileSums } from './product.ts';
+import { singleArithmetic } from './single.ts';
 import { addScaled, dot, eachEntry } from './vector.ts';
 
 /** The centers handled at once: four rows of their z² stay in the first-level cache. */
 const CHUNK = 256;
 const CHUNK_BYTES = CHUNK * 8;
 
+/** How points, centers and z² are held. */
+interface Precision {
+  lanes: Lanes;
+  bytes: number;
+}
+const DOUBLE: Precision = { lanes: 'f64x2', bytes: 8 };
+const SINGLE: Precision = { lanes: 'f32x4', bytes: 4 };
+
 /**
  * z² from `rows` points to `count` centers, each panel of which ends with its 1 / width². Differences are taken
  * directly: the dot-product form would lose half the digits near a center.
  */
-const distances = (manhattan: boolean, rows: number) =>
-  routine(`distances${+manhattan}x${rows}`, ints('points', 'stride', 'panels', 'count', 'out'), (f, a) => {
+const distances = ({ lanes, bytes }: Precision, manhattan: boolean, rows: number) =>
+  routine(`distances${bytes}x${+manhattan}x${rows}`, ints('points', 'stride', 'panels', 'count', 'out'), (f, a) => {
+    const product = (left: Code, right: Code) => op(`${lanes}.mul`, left, right);
     const fold = (point: Code, center: Code, sum: Code) => {
-      const gap = f.let('v128', subtract(point, center));
-      return manhattan ? add(sum, op('f64x2.abs', gap)) : f.multiplyAdd(gap, gap, sum);
+      const gap = f.let('v128', op(`${lanes}.sub`, point, center));
+      return manhattan ? op(`${lanes}.add`, sum, op(`${lanes}.abs`, gap)) : f.multiplyAdd(gap, gap, sum, lanes);
     };
     const points = range(rows).map((row) => f.let('i32', at(a.points, row, a.stride)));
-    f.for(0, a.count, PANEL, () => {
+    f.for(0, a.count, PANEL_BYTES / bytes, () => {
       const sums = tileSums(f, rows);
       const panel = (offset: number) => loadPair(a.panels, offset);
-      f.for(0, a.stride, 8, (byte) => {
-        tileStep(f, sums, (row) => loadTwice(plus(points[row], byte)), panel, fold);
+      f.for(0, a.stride, bytes, (byte) => {
+        tileStep(f, sums, (row) => op(`v128.load${8 * bytes}_splat`, plus(points[row], byte)), panel, fold);
         f.advance(a.panels, PANEL_BYTES);
       });
       for (const half of range(2)) {
         const factor = f.let('v128', panel(16 * half));
         for (const [row, { [half]: sum }] of sums.entries()) {
-          f.storePair(a.out, multiply(manhattan ? multiply(sum, sum) : sum, factor), row * CHUNK_BYTES + 16 * half);
+          f.storePair(a.out, product(manhattan ? product(sum, sum) : sum, factor), row * CHUNK_BYTES + 16 * half);
         }
       }
       f.advance(a.panels, PANEL_BYTES);
       f.advance(a.out, PANEL_BYTES);
     });
   });
-const DISTANCES = [false, true].map((manhattan) => ({ one: distances(manhattan, 1), four: distances(manhattan, 4) }));
+const distancesIn = (precision: Precision) =>
+  [false, true].map((manhattan) => [1, 4].map((rows) => distances(precision, manhattan, rows)));
+const DISTANCES = { f64x2: distancesIn(DOUBLE), f32x4: distancesIn(SINGLE) };
 
 const MAP = { ...ints('squares', 'out', 'count'), alphaSquare: 'f64' } as const;
 
@@ -78,11 +90,29 @@ const map = (name: string, formula: Formula, zeroAtCenter: boolean) =>
     });
   });
 
-/** The function table: each kernel's value, then its slope. */
-export const FORMULAS = KERNEL_NAMES.flatMap((name) => [
-  map(`${name}.value`, KERNELS[name].value, false),
-  map(`${name}.slope`, slopeOf(KERNELS[name]), true),
-]);
+/** Takes float32 and gives float64, in whole fours. */
+const mapSingles = (name: string, formula: Formula) =>
+  routine(name, MAP, (f, a) => {
+    const alphaSquare = f.let('v128', op('f32x4.splat', op('f32.demote_f64', a.alphaSquare)));
+    f.for(0, times(a.count, 4), 16, (byte) => {
+      const value = formula(singleArithmetic(f), f.let('v128', loadPair(plus(a.squares, byte))), alphaSquare);
+      const out = f.let('i32', at(a.out, byte, 2));
+      for (const [half, pair] of [value, shuffle([1, 1], 8, value, value)].entries()) {
+        f.storePair(out, op('f64x2.promote_low_f32x4', pair), 16 * half);
+      }
+    });
+  });
+
+const VARIANTS: Record<FormulaVariant, (name: string, kernel: Kernel) => Routine> = {
+  value: (name, { value }) => map(name, value, false),
+  slope: (name, kernel) => map(name, slopeOf(kernel), true),
+  single: (name, { value }) => mapSingles(name, value),
+};
+
+/** The function table. */
+export const FORMULAS = KERNEL_NAMES.flatMap((name) =>
+  FORMULA_VARIANTS.map((variant) => VARIANTS[variant](`${name}.${variant}`, KERNELS[name])),
+);
 export const FORMULA_TYPE = `(type $formula (func (param ${Object.values(MAP).join(' ')})))`;
 
 const BASIS = {
@@ -92,7 +122,12 @@ const BASIS = {
 type BasisArguments = Record<keyof typeof BASIS | 'task' | 'scratch', Code>;
 
 /** Hands `visit` one point's z² to the `count` centers from `start` on, for each point of the task. */
-function eachChunk(f: Body, a: BasisArguments, visit: (row: Code, squares: Code, start: Code, count: Code) => void) {
+function eachChunk(
+  f: Body,
+  a: BasisArguments,
+  visit: (row: Code, squares: Code, start: Code, count: Code) => void,
+  { lanes, bytes } = DOUBLE,
+) {
   const { first, end } = share(f, a.task, BASIS_ROWS, a.rows);
   f.for(0, a.centers, CHUNK, (start) => {
     const count = f.let('i32', least(minus(a.centers, start), CHUNK));
@@ -102,12 +137,12 @@ function eachChunk(f: Body, a: BasisArguments, visit: (row: Code, squares: Code,
       const operands = [
         at(a.points, row, a.stride),
         a.stride,
-        at(a.panels, start, plus(a.stride, 8)),
+        at(a.panels, start, plus(a.stride, bytes)),
         count,
         a.scratch,
       ];
-      const [euclidean, manhattan] = DISTANCES.map(({ one, four }) => () => {
-        const [single, tile] = [one, four].map((variant) => () => invoke(f, variant, ...operands));
+      const [euclidean, manhattan] = DISTANCES[lanes].map((variants) => () => {
+        const [single, tile] = variants.map((variant) => () => invoke(f, variant, ...operands));
         f.when(less(rows, 4), single, tile);
       });
       f.when(a.manhattan, manhattan, euclidean);
@@ -125,6 +160,20 @@ const apply = (f: Body, a: BasisArguments, squares: Int, out: Int, count: Int) =
 const evaluate = parallel('evaluate', { ...BASIS, ...ints('out', 'outStride') }, (f, a) =>
   eachChunk(f, a, (row, squares, start, count) => apply(f, a, squares, at(at(a.out, start), row, a.outStride), count)),
 );
+
+const evaluateSingles = parallel('evaluateSingles', { ...BASIS, ...ints('out', 'outStride') }, (f, a) => {
+  const visit = (row: Code, squares: Code, start: Code, count: Code) => {
+    const out = f.let('i32', at(at(a.out, start), row, a.outStride));
+    const whole = f.let('i32', roundedDown(count, 4));
+    apply(f, a, squares, out, whole);
+    f.when(less(whole, count), () => {
+      const spare = plus(a.scratch, 4 * CHUNK_BYTES);
+      apply(f, a, at(squares, whole, 4), spare, 4);
+      f.for(whole, count, 1, (j) => f.store(at(out, j), load(at(spare, minus(j, whole)))));
+    });
+  };
+  eachChunk(f, a, visit, SINGLE);
+});
 
 const combine = parallel('combine', { ...BASIS, ...ints('out', 'outputs', 'weights', 'weightStride') }, (f, a) =>
   eachChunk(f, a, (row, squares, start, count) => {
@@ -158,4 +207,11 @@ const nearest = parallel('nearest', { ...BASIS, ...ints('out') }, (f, a) =>
   }),
 );
 
-export const BASIS_ROUTINES = [...DISTANCES.flatMap(Object.values), ...FORMULAS, evaluate, combine, nearest];
+export const BASIS_ROUTINES = [
+  ...Object.values(DISTANCES).flat(2),
+  ...FORMULAS,
+  evaluate,
+  evaluateSingles,
+  combine,
+  nearest,
+];

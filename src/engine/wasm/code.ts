@@ -5,6 +5,7 @@ export type Code = string;
 /** An i32: an expression or a literal. Addresses and strides are in bytes. */
 export type Int = Code | number;
 export type ValueType = 'i32' | 'f64' | 'v128';
+export type Lanes = 'f64x2' | 'f32x4';
 
 export const op = (name: string, ...operands: Int[]): Code =>
   `(${name} ${operands.map((operand) => (typeof operand === 'number' ? `(i32.const ${operand})` : operand)).join(' ')})`;
@@ -32,6 +33,10 @@ export const ZERO_PAIR: Code = '(v128.const i64x2 0 0)';
 
 export const range = (count: number) => Array.from({ length: count }, (_, index) => index);
 
+/** The given lanes, of `size` bytes each, out of a's and then b's. */
+export const shuffle = (lanes: number[], size: number, a: Code, b: Code) =>
+  op(`i8x16.shuffle ${lanes.flatMap((lane) => range(size).map((byte) => size * lane + byte)).join(' ')}`, a, b);
+
 /** The statements of one function. */
 export class Body {
   readonly locals: ValueType[] = [];
@@ -44,9 +49,9 @@ export class Body {
     this.#fused = fused;
   }
 
-  /** a · b + c on pairs, in one instruction where the runtime has it. */
-  multiplyAdd(a: Code, b: Code, c: Code): Code {
-    return this.#fused ? op('f64x2.relaxed_madd', a, b, c) : add(multiply(a, b), c);
+  /** a · b + c in each lane, in one instruction where the runtime has it. */
+  multiplyAdd(a: Code, b: Code, c: Code, lanes: Lanes = 'f64x2'): Code {
+    return this.#fused ? op(`${lanes}.relaxed_madd`, a, b, c) : op(`${lanes}.add`, op(`${lanes}.mul`, a, b), c);
   }
 
   do(name: string, ...operands: Int[]): void {
@@ -67,9 +72,9 @@ export class Body {
     this.set(pointer, plus(pointer, bytes));
   }
 
-  /** A pair of equal numbers, or of equal bit patterns, made once when the function starts. */
-  constant(value: number | bigint): Code {
-    const text = typeof value === 'bigint' ? `i64x2 ${value} ${value}` : `f64x2 ${value} ${value}`;
+  /** A vector of equal numbers, or a pair of equal bit patterns, made once when the function starts. */
+  constant(value: number | bigint, lanes: Lanes = 'f64x2'): Code {
+    const text = `${typeof value === 'bigint' ? 'i64x2' : lanes}${` ${value}`.repeat(lanes === 'f64x2' ? 2 : 4)}`;
     let variable = this.#constants.get(text);
     if (!variable) {
       variable = this.#declare('v128');

@@ -5,7 +5,7 @@ import { add, type Body, type Code, multiply, op, range, subtract } from './code
 const TABLE_BITS = 8;
 const TABLE_SIZE = 1 << TABLE_BITS;
 /** Adding this rounds to an integer, which is then in the low bits of the sum. */
-const ROUNDER = 1.5 * 2 ** 52;
+export const ROUNDER = 1.5 * 2 ** 52;
 /** ln 2 in two parts. The first has 32 bits, so its product with a small integer is exact. */
 const LN2_HIGH = 2977044471 / 2 ** 32;
 const LN2_LOW = 1.9082149292705877e-10;
@@ -76,7 +76,7 @@ export function logTable(): BigUint64Array {
 }
 
 /** ln(x · 2^-shift) for a normal x below 2^1023, from x = 2^k c (1 + u) with c from the table. */
-function normalLog(f: Body, x: Code, shift?: Code): Code {
+export function normalLog(f: Body, x: Code, shift?: Code): Code {
   const rounded = f.let('v128', op('v128.and', op('i64x2.add', x, f.constant(LOG_STEP / 2n)), f.constant(-LOG_STEP)));
   const u = f.let('v128', op('f64x2.div', subtract(x, rounded), rounded));
   const centered = op('i64x2.add', rounded, f.constant(BigInt(TABLE_SIZE - FIRST_HALVED) * LOG_STEP));

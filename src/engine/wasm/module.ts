@@ -1,6 +1,7 @@
-import { ARGUMENTS, CONTROL, EXP_TABLE, LOG_TABLE, MOST_PAGES } from '../layout.ts';
+import { ARGUMENTS, CONTROL, EXP_TABLE, LOG_TABLE, MOST_PAGES, QUEUE_BYTES, QUEUES } from '../layout.ts';
 import { BASIS_ROUTINES, FORMULA_TYPE, FORMULAS } from './basis.ts';
-import { equal, ints, invoke, less, load, minus, op, type Routine, routine } from './code.ts';
+import { COARSE_ROUTINES } from './coarse.ts';
+import { at, equal, type Int, ints, invoke, less, load, minus, op, plus, type Routine, routine } from './code.ts';
 import { expTable, logTable } from './elementary.ts';
 import { ENTRY_ROUTINES } from './entries.ts';
 import { PRODUCT_ROUTINES } from './product.ts';
@@ -13,6 +14,7 @@ const ROUTINES: Routine[] = [
   ...VECTOR_ROUTINES,
   ...ENTRY_ROUTINES,
   ...PRODUCT_ROUTINES,
+  ...COARSE_ROUTINES,
   ...TRIANGLE_ROUTINES,
   ...SPECTRAL_ROUTINES,
   ...BASIS_ROUTINES,
@@ -23,7 +25,8 @@ export const OPERATIONS = ROUTINES.filter(({ parallel }) => parallel);
 /** About half a millisecond of polling, which spans the gaps between the operations of a pass. */
 const POLLS_BEFORE_SLEEP = 1 << 20;
 
-const word = (address: number) => op('i32.atomic.load', address);
+const word = (address: Int) => op('i32.atomic.load', address);
+const queueOf = (thread: Int) => at(QUEUES, thread, QUEUE_BYTES);
 
 /** Runs one task of the posted operation. */
 const execute = routine('execute', ints('task', 'scratch'), (f, { task, scratch }) => {
@@ -43,25 +46,32 @@ const runAlone = routine('runAlone', ints('tasks', 'scratch'), (f, { tasks, scra
   f.for(0, tasks, 1, (task) => invoke(f, execute, task, scratch)),
 );
 
-/** Claims tasks until none is left. The arguments cannot change while a claimed task is unfinished. */
-const drain = routine('drain', ints('scratch'), (f, { scratch }) => {
-  const claim = op('i32.atomic.rmw.sub', CONTROL.unclaimed, 1);
-  const ticket = f.let('i32', claim);
-  f.while(less(0, ticket), () => {
-    // A thread learns late that another has grown the memory, unless it asks.
-    f.when(less('(memory.size)', word(CONTROL.pages)), () => f.do('drop', op('memory.grow', 0)));
-    invoke(f, execute, minus(ticket, 1), scratch);
-    f.do('drop', op('i32.atomic.rmw.sub', CONTROL.unfinished, 1));
-    f.set(ticket, claim);
+/**
+ * Claims the thread's own tasks, then what is left of the others'. So from one operation to the next, a thread mostly
+ * meets the rows that are in its cache. The arguments cannot change while a claimed task is unfinished.
+ */
+const drain = routine('drain', ints('thread', 'scratch'), (f, { thread, scratch }) => {
+  const sharers = f.let('i32', word(CONTROL.sharers));
+  f.for(0, sharers, 1, (turn) => {
+    const queue = f.let('i32', queueOf(op('i32.rem_u', plus(thread, turn), sharers)));
+    f.while(less(0, word(queue)), () => {
+      const ticket = f.let('i32', op('i32.atomic.rmw.sub', queue, 1));
+      f.when(less(0, ticket), () => {
+        // A thread learns late that another has grown the memory, unless it asks.
+        f.when(less('(memory.size)', word(CONTROL.pages)), () => f.do('drop', op('memory.grow', 0)));
+        invoke(f, execute, minus(word(plus(queue, 4)), ticket), scratch);
+        f.do('drop', op('i32.atomic.rmw.sub', CONTROL.unfinished, 1));
+      });
+    });
   });
 });
 
 /** A worker's turn: helps while there is work, then sleeps until it is woken. */
-const serve = routine('serve', ints('helper', 'scratch'), (f, { helper, scratch }) => {
-  const wanted = op('i32.and', less(0, word(CONTROL.unclaimed)), less(helper, word(CONTROL.helpersAllowed)));
+const serve = routine('serve', ints('thread', 'scratch'), (f, { thread, scratch }) => {
+  const wanted = less(0, word(queueOf(thread)));
   f.for(0, POLLS_BEFORE_SLEEP, 1, (polls) =>
     f.when(wanted, () => {
-      invoke(f, drain, scratch);
+      invoke(f, drain, thread, scratch);
       f.set(polls, 0);
     }),
   );

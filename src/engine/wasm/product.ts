@@ -24,7 +24,7 @@ import {
   twice,
   ZERO_PAIR,
 } from './code.ts';
-import { addScaled } from './vector.ts';
+import { axpy } from './vector.ts';
 
 export const PANEL_BYTES = PANEL * 8;
 
@@ -105,31 +105,41 @@ const multiplyPanels = routine(
   },
 );
 
-/** c += scale · a · bᵀ on packed panels. Tiles that start beyond column `row + reach` are skipped. */
+type Tiling = Record<'task' | 'scratch' | 'c' | 'stride' | 'rows' | 'columns' | 'across' | 'reach', Int>;
+
+/**
+ * Lets `addTile` add to each tile of four rows and `width` columns in the task's part of c, and gives that part.
+ * Tiles that start beyond column `row + reach` are skipped, and those that cross the edge go through the scratch.
+ */
+export function eachTile(f: Body, x: Tiling, width: number, addTile: (i: Code, j: Code, c: Int, stride: Int) => void) {
+  const down = share(f, op('i32.div_u', x.task, x.across), PRODUCT_TILE.rows, x.rows);
+  const along = share(f, op('i32.rem_u', x.task, x.across), PRODUCT_TILE.columns, x.columns);
+  const tile = (i: Code, j: Code) => {
+    const target = f.let('i32', at(at(x.c, j), i, x.stride));
+    const rows = f.let('i32', least(minus(x.rows, i), PANEL));
+    const columns = f.let('i32', least(minus(x.columns, j), width));
+    const ragged = () => {
+      f.for(0, PANEL * width, 2, (entry) => f.storePair(at(x.scratch, entry), ZERO_PAIR));
+      addTile(i, j, x.scratch, 8 * width);
+      f.for(0, rows, 1, (r) =>
+        invoke(f, axpy, scalar(1), at(x.scratch, r, 8 * width), at(target, r, x.stride), columns),
+      );
+    };
+    f.when(equal(plus(rows, columns), PANEL + width), () => addTile(i, j, target, x.stride), ragged);
+  };
+  f.for(along.first, along.end, width, (j) =>
+    f.for(down.first, down.end, PANEL, (i) => f.when(less(j, plus(i, x.reach, 1)), () => tile(i, j))),
+  );
+  return { down, along };
+}
+
+/** c += scale · a · bᵀ on packed panels. */
 const multiplyPacked = parallel(
   'multiplyPacked',
   { ...ints('a', 'b', 'steps', 'c', 'stride', 'rows', 'columns', 'across', 'reach'), scale: 'f64' },
   (f, x) => {
-    const down = share(f, op('i32.div_u', x.task, x.across), PRODUCT_TILE.rows, x.rows);
-    const along = share(f, op('i32.rem_u', x.task, x.across), PRODUCT_TILE.columns, x.columns);
-    const tile = (i: Code, j: Code) => {
-      const panels = [at(x.a, times(i, x.steps)), at(x.b, times(j, x.steps)), x.steps];
-      const target = f.let('i32', at(at(x.c, j), i, x.stride));
-      const [rows, columns] = [minus(x.rows, i), minus(x.columns, j)].map((rest) => f.let('i32', least(rest, PANEL)));
-      const ragged = () => {
-        for (const pair of range((PANEL * PANEL) / 2)) f.storePair(x.scratch, ZERO_PAIR, 16 * pair);
-        invoke(f, multiplyPanels, ...panels, x.scratch, PANEL_BYTES, scalar(1));
-        f.for(0, rows, 1, (r) =>
-          f.for(0, columns, 1, (k) =>
-            addScaled(f, at(at(target, k), r, x.stride), x.scale, load(at(at(x.scratch, k), r, PANEL_BYTES))),
-          ),
-        );
-      };
-      const whole = () => invoke(f, multiplyPanels, ...panels, target, x.stride, x.scale);
-      f.when(equal(plus(rows, columns), 2 * PANEL), whole, ragged);
-    };
-    f.for(along.first, along.end, PANEL, (j) =>
-      f.for(down.first, down.end, PANEL, (i) => f.when(less(j, plus(i, x.reach, 1)), () => tile(i, j))),
+    eachTile(f, x, PANEL, (i, j, c, stride) =>
+      invoke(f, multiplyPanels, at(x.a, times(i, x.steps)), at(x.b, times(j, x.steps)), x.steps, c, stride, x.scale),
     );
   },
 );

@@ -16,6 +16,7 @@ import {
   multiply,
   op,
   parallel,
+  plus,
   range,
   roundedDown,
   routine,
@@ -78,13 +79,10 @@ const scale = routine('scale', { factor: 'f64', ...ints('x', 'count') }, (f, { f
 export const addScaled = (f: Body, address: Int, scale: Code, value: Code) =>
   f.store(address, op('f64.add', load(address), op('f64.mul', scale, value)));
 
-const MATRIX_VECTOR = {
-  ...ints('matrix', 'stride', 'rows', 'columns', 'vector', 'vectorStride', 'out', 'outStride'),
-  scale: 'f64',
-} as const;
+const MATRIX_VECTOR = ints('matrix', 'stride', 'rows', 'columns', 'vector', 'vectorStride');
 
 /** out[i] += scale · (row i of the matrix) · (row i of `vector`), which is one vector when its stride is 0. */
-const dotRows = parallel('dotRows', MATRIX_VECTOR, (f, a) => {
+const dotRows = parallel('dotRows', { ...MATRIX_VECTOR, ...ints('out', 'outStride'), scale: 'f64' }, (f, a) => {
   const { first, end } = share(f, a.task, VECTOR_ROWS, a.rows);
   f.for(first, end, 1, (i) => {
     const product = call(dot, at(a.matrix, i, a.stride), at(a.vector, i, a.vectorStride), a.columns);
@@ -92,29 +90,38 @@ const dotRows = parallel('dotRows', MATRIX_VECTOR, (f, a) => {
   });
 });
 
-/** out += scale · Σ vector[i] · (row i of the matrix) */
-const sumRows = parallel('sumRows', MATRIX_VECTOR, (f, a) => {
-  const { first, end } = share(f, a.task, VECTOR_COLUMNS, a.columns);
-  const count = f.let('i32', minus(end, first));
-  const slab = f.let('i32', at(a.matrix, first));
-  f.for(0, count, 1, (j) => f.store(at(a.scratch, j), scalar(0)));
-  const whole = f.let('i32', roundedDown(a.rows, 4));
-  f.for(0, whole, 4, (i) => {
+/** A task's row of `sums` = Σ vector[i] · (row i of the matrix), over the task's rows. */
+const weighRows = parallel('weighRows', { ...MATRIX_VECTOR, ...ints('sums') }, (f, a) => {
+  const { first, end } = share(f, a.task, VECTOR_ROWS, a.rows);
+  const sums = f.let('i32', at(a.sums, times(a.task, a.columns)));
+  const [factorAt, rowAt] = [(i: Int) => at(a.vector, i, a.vectorStride), (i: Int) => at(a.matrix, i, a.stride)];
+  eachEntry(f, a.columns, ({ write }) => write(sums, ZERO_PAIR));
+  const whole = f.let('i32', roundedDown(end, 4));
+  f.for(first, whole, 4, (i) => {
     const terms = range(4).map((k) => ({
-      factor: f.let('v128', loadTwice(at(a.vector, op('i32.add', i, k), a.vectorStride))),
-      row: f.let('i32', at(slab, op('i32.add', i, k), a.stride)),
+      factor: f.let('v128', loadTwice(factorAt(plus(i, k)))),
+      row: f.let('i32', rowAt(plus(i, k))),
     }));
-    eachEntry(f, count, ({ read, write }) =>
+    eachEntry(f, a.columns, ({ read, write }) =>
       write(
-        a.scratch,
-        terms.reduce((sum, { factor, row }) => f.multiplyAdd(factor, read(row), sum), read(a.scratch)),
+        sums,
+        terms.reduce((sum, { factor, row }) => f.multiplyAdd(factor, read(row), sum), read(sums)),
       ),
     );
   });
-  f.for(whole, a.rows, 1, (i) =>
-    invoke(f, axpy, load(at(a.vector, i, a.vectorStride)), at(slab, i, a.stride), a.scratch, count),
-  );
-  f.for(first, end, 1, (j) => addScaled(f, at(a.out, j, a.outStride), a.scale, load(at(a.scratch, minus(j, first)))));
+  f.for(whole, end, 1, (i) => invoke(f, axpy, load(factorAt(i)), rowAt(i), sums, a.columns));
 });
 
-export const VECTOR_ROUTINES = [dot, axpy, scale, dotRows, sumRows];
+/** out += scale · the sum of the dense rows, which are spoiled. */
+const addRows = parallel(
+  'addRows',
+  { ...ints('sums', 'rows', 'columns', 'out', 'outStride'), scale: 'f64' },
+  (f, a) => {
+    const { first, end } = share(f, a.task, VECTOR_COLUMNS, a.columns);
+    const total = f.let('i32', at(a.sums, first));
+    f.for(1, a.rows, 1, (i) => invoke(f, axpy, scalar(1), at(total, times(i, a.columns)), total, minus(end, first)));
+    f.for(first, end, 1, (j) => addScaled(f, at(a.out, j, a.outStride), a.scale, load(at(a.sums, j))));
+  },
+);
+
+export const VECTOR_ROUTINES = [dot, axpy, scale, dotRows, weighRows, addRows];
