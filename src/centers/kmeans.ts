@@ -3,6 +3,7 @@ import type { Job } from '../engine/job.ts';
 import { slabRows } from '../linalg/product.ts';
 import { type Matrix, pickRows, rowRange, zeros } from '../support/matrix.ts';
 import type { Random } from '../support/random.ts';
+import { square } from '../support/vector.ts';
 
 const MOST_STEPS = 20;
 /** Lloyd's steps stop when one lowers the sum of squared distances by less than this share. */
@@ -37,7 +38,7 @@ export async function findNearest(job: Job, points: Matrix, centers: Matrix): Pr
 
 function squaredDistance({ data, columns }: Matrix, a: number, b: number): number {
   let total = 0;
-  for (let j = 0; j < columns; j++) total += (data[a * columns + j] - data[b * columns + j]) ** 2;
+  for (let j = 0; j < columns; j++) total += square(data[a * columns + j] - data[b * columns + j]);
   return total;
 }
 

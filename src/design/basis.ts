@@ -1,4 +1,4 @@
-import { type Block, type Engine, type LoadedBasis, part, type RadialBasis, upload } from '../engine/engine.ts';
+import { type Block, type Engine, part, type RadialBasis, upload } from '../engine/engine.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { RbfitError } from '../support/errors.ts';
 import { type Matrix, toArrays, zeros } from '../support/matrix.ts';
@@ -64,12 +64,12 @@ export function functionValues(functions: readonly BasisFunction[], x: Matrix): 
 }
 
 /** A basis, and what its points need first. Where the space only shifts and scales them, the engine does that. */
-function load(engine: Engine, chart: Chart, radial: Radial): { basis: LoadedBasis; prepare(points: Matrix): Matrix } {
+function load(engine: Engine, chart: Chart, radial: Radial, coarse: boolean) {
   const { space } = radial;
   const plain = !space.mixing && space.axes.every(({ warp }) => !warp);
   return {
-    basis: engine.loadBasis(placedBasis(chart, radial), plain ? space.axes : undefined),
-    prepare: (points) => (plain ? points : placeIn(space, points)),
+    basis: engine.loadBasis(placedBasis(chart, radial), plain ? space.axes : undefined, coarse),
+    prepare: (points: Matrix) => (plain ? points : placeIn(space, points)),
   };
 }
 
@@ -83,12 +83,13 @@ export class Features {
   readonly #structure: Structure;
   readonly #radial?: ReturnType<typeof load>;
 
-  constructor(engine: Engine, structure: Structure) {
+  /** With `coarse`, `fill` may compute in float32. */
+  constructor(engine: Engine, structure: Structure, coarse = false) {
     const { chart, radial } = structure;
     this.count = featureCount(structure);
     this.#engine = engine;
     this.#structure = structure;
-    this.#radial = radial && load(engine, chart, radial);
+    this.#radial = radial && load(engine, chart, radial, coarse);
   }
 
   /** The rows whose values make a block of the size that the engine likes. */

@@ -2,7 +2,7 @@ import type { Pass } from '../data/dataset.ts';
 import { eachSlab } from '../data/slabs.ts';
 import { productOf } from '../linalg/product.ts';
 import type { Matrix } from '../support/matrix.ts';
-import { plusScaled } from '../support/vector.ts';
+import { plusScaled, square } from '../support/vector.ts';
 import { type Chart, embed } from './chart.ts';
 import { placeIn, type Space } from './space.ts';
 
@@ -35,7 +35,7 @@ export function momentsOf({ data, rows, columns }: Matrix, weights?: Float64Arra
     }
     const center = first + total / weight;
     total = 0;
-    for (let i = 0; i < rows; i++) total += (weights ? weights[i] : 1) * (data[i * columns + j] - center) ** 2;
+    for (let i = 0; i < rows; i++) total += (weights ? weights[i] : 1) * square(data[i * columns + j] - center);
     [mean[j], squares[j], low[j], high[j]] = [center, total, least, most];
   }
   return { weight, mean, squares, low, high };

@@ -1,4 +1,5 @@
 import gammaln from '@stdlib/math-base-special-gammaln';
+import { square } from '../support/vector.ts';
 import { normalCdf, studentQuantile } from './distributions.ts';
 import { LINK_NAMES, type Link, type LinkName } from './links.ts';
 import { compoundLogPeak, compoundQuantile, countQuantile, gammaQuantileOfMoments } from './skewed.ts';
@@ -68,7 +69,7 @@ function normal(link: Link): Distribution {
     range: [-Infinity, Infinity],
     rejects: () => undefined,
     variance: () => 1,
-    deviance: (eta, y) => (y - link.mean(eta)) ** 2,
+    deviance: (eta, y) => square(y - link.mean(eta)),
     linearize(eta, y, score, curvature, index) {
       const slope = link.slope(eta);
       score[index] = (y - link.mean(eta)) * slope;
@@ -135,7 +136,9 @@ function powerVariance(link: Link, power: number, subject: string): Distribution
       if (y === 0) return (2 * raise(link.logMean(eta), 2 - power)) / (2 - power);
       const logY = Math.log(y);
       const logRatio = link.logMean(eta) - logY;
-      return 2 * raise(logY, 2 - power) * (boxCox(2 - power, logRatio) - boxCox(1 - power, logRatio));
+      return (
+        2 * (power === 1 ? y : raise(logY, 2 - power)) * (boxCox(2 - power, logRatio) - boxCox(1 - power, logRatio))
+      );
     },
     linearize(eta, y, score, curvature, index) {
       const logMean = link.logMean(eta);

@@ -17,7 +17,8 @@ export async function multiply(job: Job, a: Block, b: Block, c: Block, options: 
     const length = Math.min(depth, steps - step);
     return vectorsAreRows ? part(block, first, count, step, length) : part(block, step, length, first, count);
   };
-  const slab = 4 * slabRows(engine, 4 * c.columns * Math.min(steps, depth));
+  // A coarse product takes its whole triangle at once.
+  const slab = options.coarse ? c.rows : 4 * slabRows(engine, 4 * c.columns * Math.min(steps, depth));
   for (let step = 0; step < Math.max(steps, 1); step += depth) {
     const stepOptions = { ...options, accumulate: options.accumulate || step > 0 };
     for (let row = 0; row < c.rows; row += slab) {

@@ -1,7 +1,7 @@
 import type { Pass, RowBlocks, Rows } from '../data/dataset.ts';
 import { eachSlab } from '../data/slabs.ts';
 import { addOffset, Features, featureCount } from '../design/basis.ts';
-import { type Block, download, part, rowBuffer, upload } from '../engine/engine.ts';
+import { type Block, download, type ProductOptions, part, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { createResponse } from '../formulas/response.ts';
 import { multiply } from '../linalg/product.ts';
@@ -35,12 +35,12 @@ function eachSystemBlock(
   absorb: (system: number, rows: Block, end: number) => Promise<void>,
 ): Promise<void> {
   const { engine } = job;
-  const { structure, coefficients, fromTargets } = linearization;
+  const { structure, coefficients, fromTargets, coarse } = linearization;
   const { systems, residuals, order } = systemShape(linearization);
   const response = createResponse(linearization.response);
   const outputs = coefficients.rows;
   return scoped(job, async () => {
-    const features = new Features(engine, structure);
+    const features = new Features(engine, structure, coarse);
     const weights = upload(engine, coefficients);
     const [buffer, copies, predictors] = [order, order, outputs].map((columns) => rowBuffer(engine, columns));
     // A first fit starts from a constant, and then the features need not be read.
@@ -75,6 +75,10 @@ function eachSystemBlock(
   });
 }
 
+export interface GramOptions extends Pick<ProductOptions, 'scale' | 'coarse'> {
+  onRows?(done: number): void;
+}
+
 /** The fast route: adds `scale` times each system's products to the lower triangle of its block in `grams`. */
 export function addGrams(
   job: Job,
@@ -82,11 +86,11 @@ export function addGrams(
   linearization: Linearization,
   whitening: Whitening | undefined,
   grams: Block[],
-  { scale = 1, onRows }: { scale?: number; onRows?: (done: number) => void } = {},
+  { onRows, ...options }: GramOptions = {},
 ): Promise<void> {
   return eachSystemBlock(job, blocks, linearization, whitening, (system, rows, end) => {
     onRows?.(end);
-    return multiply(job, rows, rows, grams[system], { transposeA: true, lower: true, accumulate: true, scale });
+    return multiply(job, rows, rows, grams[system], { transposeA: true, lower: true, accumulate: true, ...options });
   });
 }
 

@@ -8,6 +8,8 @@ export interface Point {
   objective: number;
   /** −½ the objective's gradient. */
   descent: Float64Array;
+  /** It was evaluated on float32 basis values. */
+  coarse?: boolean;
 }
 
 /** What the fitting loop asks of a model. */
@@ -20,18 +22,28 @@ export interface Landscape {
    * May take the curvature anew. `promise` is the share of the objective that the last step expected to gain, and
    * `contraction` its ratio to the step's before. Gives the reweighted least-squares solution if it has the exact one.
    */
-  review(
-    point: Point,
-    progress: { step: number; promise: number; contraction: number },
-  ): Promise<Float64Array | undefined>;
+  review(point: Point, progress: { promise: number; contraction: number }): Promise<Float64Array | undefined>;
   /** The objective is quadratic, and the curvature only approximate. */
   conjugate: boolean;
   /** Stop when a step would gain less than this share of the objective. With 0, stop when the coefficients settle. */
   tolerance: number;
+  /** The coefficients have settled when the steps to come would move them by less than this share of the largest. */
+  settled: number;
   mostSteps: number;
   /** The size of the objective for a poor fit. With 0, it is known to have a minimum. */
-  magnitude: number;
+  magnitude(): number;
 }
+
+/** What a descent has learned, which one on a like objective can go on from. */
+export interface Trail {
+  history: StepHistory;
+  /** The share of the objective that the last step expected to gain. */
+  promise: number;
+  /** Its ratio to the step's before, once that is known. */
+  contraction?: number;
+}
+
+export const newTrail = (promise = Infinity): Trail => ({ history: new StepHistory(40), promise });
 
 export interface Outcome {
   point: Point;
@@ -39,7 +51,6 @@ export interface Outcome {
   unbounded?: boolean;
 }
 
-const SETTLED = 1e-10;
 /** Changes of the objective below this share are rounding. */
 const ROUNDING = 1e-13;
 const MOST_HALVINGS = 40;
@@ -54,15 +65,15 @@ const SPENT = 1e-13;
  * The one fitting loop. With fresh curvature a step is reweighted least squares. With stale or sampled curvature it is
  * a quasi-Newton step, and on a quadratic, where the line search is exact, that is preconditioned conjugate gradients.
  */
-export async function descend(landscape: Landscape, start: Point): Promise<Outcome> {
-  const history = new StepHistory(40);
+export async function descend(landscape: Landscape, start: Point, trail = newTrail()): Promise<Outcome> {
+  const { history } = trail;
   let point = start;
-  let [promise, contraction] = [Infinity, Infinity];
   let previous: Float64Array | undefined;
   let [crawling, length] = [false, 1];
   let least = { share: Infinity, step: 0 };
   for (let step = 0; step < landscape.mostSteps; step++) {
-    const target = await landscape.review(point, { step, promise, contraction });
+    let { promise, contraction = Infinity } = trail;
+    const target = await landscape.review(point, { promise, contraction });
     // Under most links the expected information is not the true curvature, and its steps may close in slowly.
     // What the recent steps have shown corrects that, unless they were cut short, as at the edge of the mean's range.
     crawling &&= length >= 0.5;
@@ -74,14 +85,17 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
         : history.direction(point.descent, (descent) => landscape.precondition(descent));
     const gain = dot(direction, point.descent);
     const share = gain / Math.max(point.objective, ROUNDING ** 2 * start.objective) || 0;
-    [promise, contraction] = [share, share / promise];
+    // A first step also spans the gap between the two objectives, so it does not show how fast steps shrink.
+    contraction = (step === 0 && trail.contraction) || share / promise;
+    Object.assign(trail, { promise: share, contraction });
 
     // Where steps shrink fast, the next one would be that much shorter again.
-    const following = largest(direction) * clamp(10 * Math.sqrt(step > 0 ? contraction : 1) || 1, 0.01, 1);
-    if (following <= SETTLED * largest(point.coefficients)) {
-      return { point: { ...point, coefficients: plusScaled(point.coefficients, 1, direction) }, converged: true };
+    const following = largest(direction) * clamp(5 * Math.sqrt(contraction) || 1, 0.001, 1);
+    const settled = following <= landscape.settled * largest(point.coefficients);
+    if (settled || (landscape.conjugate && share <= landscape.tolerance)) {
+      return { point: onQuadratic(landscape, point, direction, 1, point.objective - gain), converged: true };
     }
-    if (previous && gain < SPENT * landscape.magnitude && marchesOn(previous, direction, point.coefficients)) {
+    if (previous && gain < SPENT * landscape.magnitude() && marchesOn(previous, direction, point.coefficients)) {
       return { point, converged: false, unbounded: true };
     }
     previous = direction;
@@ -94,7 +108,7 @@ export async function descend(landscape: Landscape, start: Point): Promise<Outco
     const next = await lineSearch(landscape, point, direction, gain);
     length = next?.length ?? 0;
     if (!next && crawling && target) continue;
-    if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude };
+    if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude() };
     history.add(plusScaled(next.coefficients, -1, point.coefficients), plusScaled(point.descent, -1, next.descent));
     point = next;
   }
@@ -108,6 +122,19 @@ function marchesOn(previous: Float64Array, step: Float64Array, coefficients: Flo
   return aligned && now > 0.5 * before && largest(step) > 1e-3 * largest(coefficients);
 }
 
+/** The point `length` along a direction, whose objective is known without a pass. Its gradient is not updated. */
+function onQuadratic(
+  landscape: Landscape,
+  from: Point,
+  direction: Float64Array,
+  length: number,
+  objective: number,
+): Point {
+  const coefficients = plusScaled(from.coefficients, length, direction);
+  const deviance = Math.max(0, objective - landscape.penaltyOf(coefficients));
+  return { ...from, coefficients, objective: Math.max(0, objective), deviance };
+}
+
 async function lineSearch(landscape: Landscape, from: Point, direction: Float64Array, gain: number) {
   for (let length = 1, halvings = 0; halvings < MOST_HALVINGS; length /= 2, halvings++) {
     const trial = await landscape.evaluate(plusScaled(from.coefficients, length, direction));
@@ -115,14 +142,12 @@ async function lineSearch(landscape: Landscape, from: Point, direction: Float64A
     if (landscape.conjugate && bend > 0) {
       // The gradient of a quadratic is linear, so the lowest point on the line costs no further pass.
       const best = gain / bend;
-      const coefficients = plusScaled(from.coefficients, best, direction);
-      const objective = Math.max(0, trial.objective - (1 - best) ** 2 * bend);
+      const lowest = onQuadratic(landscape, from, direction, best, trial.objective - (1 - best) ** 2 * bend);
       const descent = plusScaled(from.descent, best, plusScaled(trial.descent, -1, from.descent));
-      const deviance = Math.max(0, objective - landscape.penaltyOf(coefficients));
-      return { coefficients, objective, descent, deviance, length: best };
+      return { ...lowest, descent, length: best };
     }
     if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return { ...trial, length };
-    if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude)) {
+    if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude())) {
       // The objective is too coarse to judge so small a step, but the gradient is not.
       return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? { ...trial, length } : undefined;
     }

@@ -62,6 +62,8 @@ export function inverseNorm(engine: Engine, lower: Block, scales: Float64Array):
 }
 
 export interface GramFactor extends Factor {
+  /** An estimate of ‖A⁻¹‖ once A is scaled to a unit diagonal. */
+  inverseNorm: number;
   /** An estimate of the solution's relative error. */
   error: number;
   /** The weighted sum of squared residuals before the step, and after it. */
@@ -106,9 +108,11 @@ export async function factorGram(
   const before = sum(squares.subarray(count));
   const penaltyRise = solution.reduce((rise, value, at) => rise + (penalized(at) ? value ** 2 - about[at] ** 2 : 0), 0);
   const scales = added.map((extra, j) => Math.sqrt(squares[j] + extra));
+  const norm = inverseNorm(engine, lower, scales);
   return {
     ...triangularFactor(job, lower, ridge, solution),
-    error: Number.EPSILON * Math.sqrt(count) * inverseNorm(engine, lower, scales),
+    inverseNorm: norm,
+    error: Number.EPSILON * Math.sqrt(count) * norm,
     before,
     after: before - gain - lambda * penaltyRise,
     condition: () => Math.sqrt(dot(scales, scales) * inverseNorm(engine, lower, new Float64Array(count).fill(1))),

@@ -13,8 +13,11 @@ import type { Problem } from './problem.ts';
 
 /** Least squares at every λ, from one eigendecomposition. */
 export interface Path {
+  features: number;
   /** λ has an effect between these. Below the first, HᵀH is too rounded to tell. */
   range: [number, number];
+  /** The weighted sum of squared residuals. No λ's error on all training rows, left out in turn, is below its own. */
+  residuals(lambda: number): number;
   /** The weighted sum of squared errors on `rows` at each λ. Training rows are left out one at a time. */
   errors(rows: Rows, lambdas: readonly number[], training: boolean): Promise<Float64Array>;
 }
@@ -51,6 +54,14 @@ export async function ridgePath(job: Job, problem: Problem): Promise<Path> {
   const gainOf = (k: number, lambda: number) =>
     k < freeRoot.rows ? 1 : 1 / (Math.max(0, values[k - freeRoot.rows]) + lambda);
   const start = free > 0 && structure.polynomial.terms[0].length === 0 ? intercepts : new Float64Array(outputs);
+
+  const total = sum(range(outputs).map((k) => gram.data[(count + k) * (gram.columns + 1)]));
+  const residuals = (lambda: number) =>
+    loadings.data.reduce((left, loading, at) => {
+      const k = Math.floor(at / outputs);
+      const gain = gainOf(k, lambda);
+      return left - loading * loading * gain * (k < freeRoot.rows ? 1 : 1 + lambda * gain);
+    }, total);
 
   const errors: Path['errors'] = (rows, lambdas, training) =>
     scoped(job, async () => {
@@ -89,7 +100,7 @@ export async function ridgePath(job: Job, problem: Problem): Promise<Path> {
       return totals;
     });
   const least = Math.max(100 * noise, Number.MIN_VALUE ** 0.5);
-  return { range: [least, Math.max(1000 * values[0], 10 * least)], errors };
+  return { features: count, range: [least, Math.max(1000 * values[0], 10 * least)], residuals, errors };
 }
 
 /** Rows B with B G Bᵀ = I, over the directions in which G is not singular. */

@@ -1,12 +1,14 @@
+import { type Dataset, inMemory } from '../data/dataset.ts';
 import { featureCount } from '../design/basis.ts';
 import { upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { RbfitError } from '../support/errors.ts';
 import type { Matrix } from '../support/matrix.ts';
-import { descend, type Landscape, type Outcome, type Point } from './descent.ts';
+import { clamp } from '../support/vector.ts';
+import { descend, type Landscape, newTrail, type Outcome, type Point } from './descent.ts';
 import { centerLabels, JointSystem, suitsJoint } from './joint.ts';
-import type { Problem, Solution, Solver } from './problem.ts';
-import { type Curvature, reviewer } from './review.ts';
+import { EXACT_ROWS, type Problem, type Solution, type Solver } from './problem.ts';
+import { CLOSE, type Curvature, earlyRows, reviewer } from './review.ts';
 import { SWEEP } from './sweep.ts';
 import { checkMemory, isIterative, Systems } from './systems.ts';
 import { Whitening } from './whitening.ts';
@@ -14,6 +16,13 @@ import { Whitening } from './whitening.ts';
 /** A least-squares solution with a smaller estimated error than this needs no second pass. */
 const ACCURATE = 1e-8;
 const TOLERANCE = { rough: 1e-5, iterative: 1e-8 };
+/** Where passes are cheap, the coefficients settle to this share instead. */
+const SETTLED = 1e-10;
+
+/** Steps on float32 basis values end here, where one or two float64 passes can finish. */
+const SINGLES = { settled: 1e-4, tolerance: 1e-13 };
+
+type Reviewed = Landscape & ReturnType<typeof reviewer>;
 
 /** Fits by passes over the rows, in memory that grows with the features alone. It works in whitened coefficients. */
 export class PrimalSolver implements Solver {
@@ -63,11 +72,24 @@ export class PrimalSolver implements Solver {
     const { systems } = this;
     const { response, structure, rough, intercepts } = this.#problem;
     if (!response.linear || systems.iterative) {
-      const start = await this.#validStart(lambda);
+      let landscape = this.#landscape(systems, lambda);
+      const sampled = await this.#sampledStart(landscape, lambda);
+      // Curvature from a poor fit to the sample would mislead, unless it is the same everywhere.
+      if (!sampled && !response.linear) landscape = this.#landscape(systems, lambda);
+      const start = sampled ?? (await this.#validStart(lambda));
       this.#magnitude ||= start.objective;
       if (response.coupled && !rough && !systems.iterative && suitsJoint(intercepts.length, this.#count))
         return this.#fitJointly(lambda, start);
-      return this.#solution(systems, await this.#iterate(systems, lambda, start));
+      return this.#solution(systems, await this.#iterate(landscape, start, lambda));
+    }
+    const [coarse] = (await systems.factorCoarsely(lambda)) ?? [];
+    if (coarse) {
+      const landscape = { ...this.#landscape(systems, lambda), conjugate: true };
+      const start = await this.#evaluate(systems.target(), lambda, systems.singlesServe);
+      // The solve was the first step. Its gain beyond what is left lay in easy directions, which tell nothing.
+      const trail = newTrail(clamp(coarse.before / start.deviance - 1, Number.MIN_VALUE, 1));
+      const outcome = await this.#iterate(landscape, start, lambda, trail);
+      if (outcome.converged) return this.#solution(systems, outcome);
     }
     const [factor] = (await systems.factor(lambda)) ?? [];
     const coefficients = systems.target();
@@ -77,7 +99,7 @@ export class PrimalSolver implements Solver {
       return this.#solution(systems, { point: { coefficients, deviance: Math.max(0, factor.after) }, converged: true });
     }
     const start = await this.#evaluate(coefficients, lambda);
-    const { point } = factor ? await this.#iterate(systems, lambda, start) : { point: start };
+    const { point } = factor ? await this.#iterate(this.#landscape(systems, lambda), start, lambda) : { point: start };
     return this.#solution(systems, { point, converged: true });
   }
 
@@ -89,11 +111,11 @@ export class PrimalSolver implements Solver {
     const joint = await JointSystem.create(this.#job, this.#problem, this.#whitening, lambda);
     // Steps of another kind may have left the span in which the solution of least norm lies.
     const from = joint.method === 'svd' ? start : point;
-    return this.#solution(joint, await this.#iterate(joint, lambda, from));
+    return this.#solution(joint, await this.#iterate(this.#landscape(joint, lambda), from, lambda));
   }
 
-  #landscape(curvature: Curvature, lambda: number): Landscape & ReturnType<typeof reviewer> {
-    const { response, rough, intercepts } = this.#problem;
+  #landscape(curvature: Curvature, lambda: number): Reviewed {
+    const { data, response, rough, intercepts } = this.#problem;
     const { iterative, exact } = curvature;
     const moveTo = ({ coefficients }: Point) => curvature.moveTo(this.restore(coefficients), coefficients);
     return {
@@ -104,17 +126,45 @@ export class PrimalSolver implements Solver {
         exact ? curvature.solve(descent) : centerLabels(curvature.solve(descent), intercepts.length),
       conjugate: response.linear && iterative,
       tolerance: rough ? TOLERANCE.rough : iterative ? TOLERANCE.iterative : 0,
+      settled: data.count > EXACT_ROWS && lambda > 0 ? ACCURATE : SETTLED,
       mostSteps: !exact || iterative ? 300 : response.linear ? 10 : 100,
-      magnitude: response.linear ? 0 : this.#magnitude,
+      magnitude: () => (response.linear ? 0 : this.#magnitude),
     };
   }
 
-  async #iterate(curvature: Curvature, lambda: number, start: Point): Promise<Outcome> {
-    const landscape = this.#landscape(curvature, lambda);
-    const outcome = await descend(landscape, start);
+  async #iterate(landscape: Reviewed, start: Point, lambda: number, trail = newTrail()): Promise<Outcome> {
+    const evaluate = (coefficients: Float64Array) => this.#evaluate(coefficients, lambda, true);
+    const tolerance = Math.max(landscape.tolerance, SINGLES.tolerance);
+    const near =
+      start.coarse && (await descend({ ...landscape, evaluate, tolerance, settled: SINGLES.settled }, start, trail));
+    const outcome = await descend(landscape, near ? await landscape.evaluate(near.point.coefficients) : start, trail);
     await landscape.finish(outcome.point);
     this.#latest = outcome.point.coefficients;
     return outcome;
+  }
+
+  /** The fit to the rows of the sampled curvature, which saves a first fit its early passes. Nothing if it is poor. */
+  async #sampledStart(landscape: Landscape, lambda: number): Promise<Point | undefined> {
+    const { data, sample, start } = this.#problem;
+    const count = earlyRows(this.systems);
+    if (!count || start || lambda === 0 || this.#magnitude > 0 || !this.#hasIntercept) return undefined;
+    const rows = await sample(count);
+    const weights = (rows.weights ?? new Float64Array(count).fill(1)).map((weight) => (weight * data.count) / count);
+    const few = inMemory({ ...rows, weights });
+    const evaluate = (coefficients: Float64Array) => this.#evaluate(coefficients, lambda, false, few);
+    const constant = await evaluate(this.#latest);
+    if (!Number.isFinite(constant.objective)) return undefined;
+    // The sample's own minimum is off by about a row's share for each feature, so to come closer to it gains nothing.
+    const tolerance = Math.max(CLOSE, this.#count / count / 4);
+    const { point } = await descend({ ...landscape, evaluate, tolerance, mostSteps: 8 }, constant);
+    const whole = await this.#evaluate(
+      point.coefficients,
+      lambda,
+      this.systems.singlesServe && !!data.rows && this.systems.exact,
+    );
+    if (!(whole.objective < constant.objective)) return undefined;
+    this.#magnitude = constant.objective;
+    return whole;
   }
 
   /** The last fit or the constant, or else the classical first step from predictors near the targets. */
@@ -143,10 +193,15 @@ export class PrimalSolver implements Solver {
     throw new RbfitError('invalid-data', message);
   }
 
-  async #evaluate(coefficients: Float64Array, lambda: number): Promise<Point> {
+  async #evaluate(
+    coefficients: Float64Array,
+    lambda: number,
+    coarse = false,
+    data: Dataset = this.#problem.data,
+  ): Promise<Point> {
     const job = this.#job;
-    const { data, structure, response } = this.#problem;
-    const candidate = { structure, response: response.spec, coefficients: this.restore(coefficients) };
+    const { structure, response } = this.#problem;
+    const candidate = { structure, response: response.spec, coefficients: this.restore(coefficients), coarse };
     let { deviance, descent } = await data.run(SWEEP, candidate, job);
     if (this.#whitening) {
       descent = await scoped(job, async () => {
@@ -156,7 +211,7 @@ export class PrimalSolver implements Solver {
       });
     }
     descent = descent.map((slope, at) => slope - (at % this.#count < structure.free ? 0 : lambda * coefficients[at]));
-    return { coefficients, deviance, objective: deviance + this.#penalty(coefficients, lambda), descent };
+    return { coefficients, deviance, objective: deviance + this.#penalty(coefficients, lambda), descent, coarse };
   }
 
   #penalty(coefficients: Float64Array, lambda: number): number {

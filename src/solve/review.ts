@@ -18,6 +18,7 @@ export interface Curvature {
   /** Sets the coefficients, as they are and whitened. */
   moveTo(coefficients: Matrix, whitened: Float64Array): void;
   factor(lambda: number): Promise<unknown>;
+  factorCoarsely?(lambda: number): Promise<unknown>;
   factorSample?(lambda: number, count: number): Promise<void>;
   /** Where a Newton step leads from the point at which it was factored. */
   target(point: Point): Float64Array;
@@ -32,9 +33,12 @@ export interface Curvature {
 /** With at most this many features, the curvature costs hardly more than the gradient. */
 const FEW_FEATURES = 48;
 /** A step that expects to gain less than this share of the objective is close to the solution. */
-const CLOSE = 1e-4;
+export const CLOSE = 1e-4;
 /** Steps that shrink more slowly than this call for fresh curvature. */
 const SLOW = 0.15;
+
+/** The rows on whose curvature a fit starts, or nothing if it takes all. */
+export const earlyRows = (systems: Curvature) => (systems.breadth <= FEW_FEATURES ? undefined : systems.sampledRows);
 
 /**
  * Decides when the fitting loop takes the curvature, which costs rows × features², and on which rows. A large fit
@@ -49,15 +53,20 @@ export function reviewer(
 ): { review: Landscape['review']; finish(point: Point): Promise<void> } {
   const cheap = systems.breadth <= FEW_FEATURES;
   let taken = { step: -1, promise: Infinity, whole: false };
-  const takeWhole = (point: Point) => {
+  let step = -1;
+  /** Whether what it took is exact. */
+  const takeWhole = async (point: Point, coarse: boolean) => {
     moveTo(point);
-    return systems.factor(lambda);
+    if (coarse && !cheap && (await systems.factorCoarsely?.(lambda))) return false;
+    await systems.factor(lambda);
+    return true;
   };
   return {
-    async review(point, { step, promise, contraction }) {
+    async review(point, { promise, contraction }) {
+      step++;
       if (!rough) job.advance(Math.log(promise) / Math.log(systems.iterative ? 1e-9 : 1e-18) || 0);
       if (response.linear && (step > 0 || !systems.iterative)) return undefined;
-      const sampledRows = cheap || (promise < CLOSE && !systems.iterative) ? undefined : systems.sampledRows;
+      const sampledRows = promise < CLOSE && !systems.iterative ? undefined : earlyRows(systems);
       // Curvature that can never be exact gains less from being fresh, so it is taken at growing intervals.
       const approximate = !systems.exact || sampledRows !== undefined;
       // The first step on fresh curvature gains more than the old one promised, which is no sign of slowness.
@@ -67,17 +76,18 @@ export function reviewer(
         : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12 && !untried);
       const due = step === 0 || stale || (!taken.whole && !sampledRows) || (promise < CLOSE && taken.promise > 0.01);
       if (!due) return undefined;
+      // If curvature from close by was not good enough, its coarseness may be why.
+      const coarse = taken.promise > CLOSE;
       taken = { step, promise, whole: !sampledRows };
-      if (sampledRows) {
-        moveTo(point);
-        await systems.factorSample?.(lambda, sampledRows);
-      } else await takeWhole(point);
-      return approximate ? undefined : systems.target(point);
+      if (!sampledRows) return (await takeWhole(point, coarse)) && !approximate ? systems.target(point) : undefined;
+      moveTo(point);
+      await systems.factorSample?.(lambda, sampledRows);
+      return undefined;
     },
     async finish(point) {
       if (response.linear || systems.iterative) return;
       const exact = !rough && (lambda === 0 || data.count <= EXACT_ROWS);
-      if (!taken.whole || taken.promise > (exact ? 1e-16 : 0.01)) await takeWhole(point);
+      if (!taken.whole || taken.promise > (exact ? 1e-16 : 0.01)) await takeWhole(point, !exact);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Pass, Rows } from '../data/dataset.ts';
 import { eachSlab } from '../data/slabs.ts';
 import { addOffset, Features, type Structure } from '../design/basis.ts';
-import { download, part, rowBuffer, upload } from '../engine/engine.ts';
+import { download, rowBuffer, upload } from '../engine/engine.ts';
 import { scoped } from '../engine/job.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { createResponse, type Response } from '../formulas/response.ts';
@@ -13,6 +13,8 @@ export interface Candidate {
   structure: Structure;
   response: ResponseSpec;
   coefficients: Matrix;
+  /** Its basis values may be computed in float32. */
+  coarse?: boolean;
 }
 
 export function totalDeviance(response: Response, eta: Matrix, { y, weights }: Rows): number {
@@ -41,19 +43,17 @@ export function linearize(response: Response, eta: Matrix, { y, weights }: Rows)
 /** The deviance and −½ its gradient, at a cost of rows × features. */
 export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }> = {
   name: 'sweep',
-  run: (blocks, { structure, response: spec, coefficients }, job) =>
+  run: (blocks, { structure, response: spec, coefficients, coarse }, job) =>
     scoped(job, async () => {
       const { engine } = job;
       const response = createResponse(spec);
-      const features = new Features(engine, structure);
+      const features = new Features(engine, structure, coarse);
       const weights = upload(engine, coefficients);
       const descent = engine.allocate(coefficients.rows, features.count);
-      const buffer = rowBuffer(engine, features.count + coefficients.rows);
+      const buffers = [features.count, coefficients.rows].map((columns) => rowBuffer(engine, columns));
       let deviance = 0;
       await eachSlab(job, blocks, features.slabRows, (rows) => {
-        const count = rows.x.rows;
-        const design = part(buffer(count), 0, count, 0, features.count);
-        const perRow = part(buffer(count), 0, count, features.count);
+        const [design, perRow] = buffers.map((buffer) => buffer(rows.x.rows));
         features.fill(rows.x, design);
         engine.multiply(design, weights, perRow, { transposeB: true });
         const eta = addOffset(download(engine, perRow), rows.offset);

@@ -1,4 +1,4 @@
-import type { Rows } from '../data/dataset.ts';
+import type { RowBlocks, Rows } from '../data/dataset.ts';
 import { asBlocks } from '../data/slabs.ts';
 import { featureCount } from '../design/basis.ts';
 import { termNoise } from '../design/polynomial.ts';
@@ -8,7 +8,8 @@ import { RbfitError } from '../support/errors.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
 import { clamp, range, sum } from '../support/vector.ts';
 import { factorTriangle, termsAreDistinct } from './careful.ts';
-import { addGrams, GRAM, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
+import { clearsNoise, repaysRefinement, suitsCoarse } from './coarse.ts';
+import { addGrams, GRAM, type GramOptions, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
 import { leftOut } from './left-out.ts';
 import { EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
@@ -20,7 +21,7 @@ const TRUSTED = { withStandardErrors: 1e-7, withRefinement: 3e-3 };
 /** Below this many operations the careful route costs too little to avoid. */
 const CHEAP_FLOPS = 2e7;
 /** Sampled curvature has this many rows a feature. */
-const SAMPLED_ROWS = { iterative: 4, early: 24 };
+const SAMPLED_ROWS = { trial: 2, iterative: 4, early: 24 };
 
 /** Refuses at once a problem whose square matrices cannot fit. */
 export function checkMemory({ engine }: Job, order: number, matrices: number, advice: string): void {
@@ -39,6 +40,8 @@ export class Systems implements Curvature {
   factors: Factor[] = [];
   method: Method = 'cholesky';
   readonly iterative: boolean;
+  /** Whether coarse products may serve. It ends when they prove too coarse. */
+  #coarse: boolean;
   readonly #job: Job;
   readonly #problem: Problem;
   readonly #whitening: Whitening | undefined;
@@ -62,6 +65,7 @@ export class Systems implements Curvature {
     this.#whitening = whitening;
     this.#count = count;
     this.iterative = problem.tol === undefined && isIterative(job, data.count, count);
+    this.#coarse = suitsCoarse(job, problem);
     this.#grams = range(systems).map(() => job.engine.allocate(order, order));
     // Only least squares solves one Gram matrix at several λ, and so needs it kept.
     const kept = response.linear && !this.iterative;
@@ -74,6 +78,11 @@ export class Systems implements Curvature {
     return !this.#problem.response.coupled;
   }
 
+  /** Whether float32 basis values are close enough to start with. Whitening would magnify their errors. */
+  get singlesServe(): boolean {
+    return this.#coarse && !this.#whitening;
+  }
+
   get breadth(): number {
     return this.#count;
   }
@@ -84,7 +93,8 @@ export class Systems implements Curvature {
 
   get sampledRows(): number | undefined {
     // This many rows a feature about balance the cost of the sample against that of the passes that it saves.
-    const balanced = Math.round(1.15 * Math.sqrt(this.#problem.data.count / this.#count));
+    const gain = (this.#coarse && this.#job.engine.granularity.coarseGain) || 1;
+    const balanced = Math.round(1.15 * Math.sqrt((gain * this.#problem.data.count) / this.#count));
     if (this.iterative) return clamp(balanced, SAMPLED_ROWS.iterative, SAMPLED_ROWS.early) * this.#count;
     const rows = Math.max(4000, SAMPLED_ROWS.early * this.#count);
     return this.#problem.data.count > 3 * rows && this.method === 'cholesky' ? rows : undefined;
@@ -102,12 +112,9 @@ export class Systems implements Curvature {
   async grams(): Promise<Block[]> {
     if (this.#hasGrams) return this.#grams;
     const job = this.#job;
-    const { data, response, rough } = this.#problem;
-    if (data.rows) {
-      const onRows = response.linear && !rough ? (done: number) => job.advance(done / data.count) : undefined;
-      for (const gram of this.#grams) job.engine.clear(gram);
-      await addGrams(job, asBlocks(data.rows), this.#about.linearization, this.#whitening, this.#grams, { onRows });
-    } else {
+    const { data, response } = this.#problem;
+    if (data.rows) await this.#sumAll(data.rows, false);
+    else {
       const sums = await data.run(GRAM, this.#packed(), job);
       for (const [system, gram] of this.#grams.entries()) job.engine.write(gram, sums[system]);
     }
@@ -155,22 +162,34 @@ export class Systems implements Curvature {
     return undefined;
   }
 
+  /** Factors an approximation from coarse products over all rows, unless those would be too coarse or save nothing. */
+  async factorCoarsely(lambda: number): Promise<GramFactor[] | undefined> {
+    const { data, response, rough } = this.#problem;
+    // Rows outside memory cost more to read again than the products save, and standard errors need exact ones.
+    if (!data.rows || !this.#coarse || this.#hasGrams || lambda === 0) return undefined;
+    if (response.linear) {
+      if (rough || !repaysRefinement(this.#job, this.#problem)) return undefined;
+      // A small trial keeps a problem that is too ill-conditioned from wasting a pass.
+      await this.#sumSample(SAMPLED_ROWS.trial * this.#count, true);
+      if (!(await this.#adoptCoarse(lambda, data.count))) return undefined;
+    }
+    await this.#sumAll(data.rows, true);
+    return this.#adoptCoarse(lambda, data.count);
+  }
+
   /** Factors an approximation from a sample of the rows, to precondition with. */
   async factorSample(lambda: number, count: number): Promise<void> {
-    const job = this.#job;
-    const { data, structure } = this.#problem;
-    const rows = await this.#problem.sample(count);
-    const pieces = [rows];
-    // The centers reach the thin parts of the data, which a sample misses.
-    if (structure.radial) pieces.push(standIns(structure.radial.centers, rows));
-    const scale = data.count / (rows.x.rows + (pieces[1]?.x.rows ?? 0));
+    if (this.iterative) this.method = 'conjugate-gradient';
+    if (this.#coarse) {
+      await this.#sumSample(count, true);
+      if (await this.#adoptCoarse(lambda, count)) return;
+    }
+    const rows = Math.min(count, this.sampledRows ?? count);
     for (let shift = 16 * Number.EPSILON * Math.sqrt(this.#count); shift < 1; shift *= 1000) {
-      for (const gram of this.#grams) job.engine.clear(gram);
-      await addGrams(job, pieces.flatMap(asBlocks), this.#about.linearization, this.#whitening, this.#grams, { scale });
+      await this.#sumSample(rows, false);
       const factors = await this.#factorGrams(lambda, shift);
       if (!factors) continue;
       this.factors = factors;
-      if (this.iterative) this.method = 'conjugate-gradient';
       return;
     }
     throw overflow();
@@ -210,6 +229,39 @@ export class Systems implements Curvature {
     const roots: Matrix[] = [];
     for (const factor of this.factors) roots.push(await factor.root());
     return roots;
+  }
+
+  async #sum(blocks: RowBlocks, options: GramOptions): Promise<void> {
+    for (const gram of this.#grams) this.#job.engine.clear(gram);
+    const linearization = { ...this.#about.linearization, coarse: options.coarse && this.singlesServe };
+    await addGrams(this.#job, blocks, linearization, this.#whitening, this.#grams, options);
+  }
+
+  #sumAll(rows: Rows, coarse: boolean): Promise<void> {
+    const { response, rough } = this.#problem;
+    const onRows = response.linear && !rough ? (done: number) => this.#job.advance(done / rows.x.rows) : undefined;
+    return this.#sum(asBlocks(rows), { coarse, onRows });
+  }
+
+  async #sumSample(count: number, coarse: boolean): Promise<void> {
+    const { data, structure } = this.#problem;
+    const rows = await this.#problem.sample(count);
+    const pieces = [rows];
+    // The centers reach the thin parts of the data, which a sample misses.
+    if (structure.radial) pieces.push(standIns(structure.radial.centers, rows));
+    const scale = data.count / (rows.x.rows + (pieces[1]?.x.rows ?? 0));
+    await this.#sum(pieces.flatMap(asBlocks), { scale, coarse });
+  }
+
+  /** Takes the factors of the coarse products just summed, if the noise that they have on `rows` rows allows it. */
+  async #adoptCoarse(lambda: number, rows: number): Promise<GramFactor[] | undefined> {
+    const factors = await this.#factorGrams(lambda);
+    if (!factors?.every((factor) => clearsNoise(factor, rows))) {
+      this.#coarse = false;
+      return undefined;
+    }
+    this.factors = factors;
+    return factors;
   }
 
   /** Whether every singular value is well above the caller's cut. */

@@ -16,6 +16,9 @@ import { problemOf, type Study } from './study.ts';
 /** Up to this many features, one eigendecomposition is cheaper than a factorization for each λ. */
 export const PATH_LIMIT = 720;
 const LAMBDAS_A_DECADE = 3;
+/** With this many rows a feature, leaving rows out seldom raises the least residuals by more than the factor below. */
+const ROWS_FOR_BOUND = 8;
+const LIKELY_RISE = 2;
 
 /** The operations that a search may still spend. */
 export class Budget {
@@ -144,18 +147,37 @@ export class Judge {
     const [least, most] = paths[0].range;
     const steps = Math.ceil(LAMBDAS_A_DECADE * Math.log10(most / least));
     const lambdas = given ?? range(steps + 1).map((step) => most * 10 ** (-step / LAMBDAS_A_DECADE));
-    let totals: Float64Array = new Float64Array(lambdas.length);
-    for (const [k, { test, leaveOneOut }] of this.folds.entries()) {
-      totals = plusScaled(totals, 1, await paths[k].errors(test, lambdas, leaveOneOut));
-    }
+    const totals = await this.#errorsAlong(paths, lambdas);
     const best = await bestOf(range(lambdas.length), async (l) => {
       if (given && lambdas[l] < least) return attempt(lambdas[l]);
-      return { lambda: lambdas[l], error: Number.isNaN(totals[l]) ? Infinity : totals[l] / this.#weight };
+      return { lambda: lambdas[l], error: totals[l] / this.#weight };
     });
     if (given) return best;
     // All rows raise the rounding in HᵀH, so a λ near that floor rises with them, but by no more than the rows do.
     const growth = Math.max(1, this.#study.survey.y.weight / weightOf(this.folds[0].train));
     return { ...best, lambda: Math.max(best.lambda, least * growth) };
+  }
+
+  /** The summed errors at each λ, or Infinity at one whose residuals alone show that it cannot be the best. */
+  async #errorsAlong(paths: Path[], lambdas: readonly number[]): Promise<Float64Array> {
+    const totals = new Float64Array(lambdas.length).fill(Infinity);
+    const measure = async (chosen: number[]) => {
+      if (chosen.length === 0) return;
+      let sums: Float64Array = new Float64Array(chosen.length);
+      for (const [k, { test, leaveOneOut }] of this.folds.entries()) {
+        const some = chosen.map((l) => lambdas[l]);
+        sums = plusScaled(sums, 1, await paths[k].errors(test, some, leaveOneOut));
+      }
+      for (const [at, l] of chosen.entries()) totals[l] = Number.isNaN(sums[at]) ? Infinity : sums[at];
+    };
+    const [{ train, test, leaveOneOut }] = this.folds;
+    const bounded = leaveOneOut && test.x.rows === train.x.rows && train.x.rows >= ROWS_FOR_BOUND * paths[0].features;
+    const floors = lambdas.map((lambda) => (bounded ? Math.max(0, paths[0].residuals(lambda)) : 0));
+    const likely = LIKELY_RISE * Math.min(...floors);
+    await measure(range(lambdas.length).filter((l) => !(floors[l] > likely)));
+    const best = Math.min(...totals);
+    await measure(range(lambdas.length).filter((l) => floors[l] > likely && floors[l] < best));
+    return totals;
   }
 }
 
