@@ -1,5 +1,5 @@
-import { download, type Engine, type RadialBasis, upload } from '../engine/engine.ts';
-import { type Matrix, rowRange, zeros } from '../support/matrix.ts';
+import { type Block, type Engine, type RadialBasis, rowBuffer, upload } from '../engine/engine.ts';
+import { type Matrix, rowRange, transpose, zeros } from '../support/matrix.ts';
 import { type BasisFunction, functionValues, placedBasis, type Structure } from './basis.ts';
 import { embed, slopesInColumns } from './chart.ts';
 import { addTermSlopes } from './polynomial.ts';
@@ -36,54 +36,62 @@ export function radialSlopes(engine: Engine, basis: RadialBasis, coefficients: M
   }
   const mark = engine.mark();
   const loaded = engine.loadBasis(basis);
-  const pullBlock = upload(engine, pulls);
   const size = Math.max(64, Math.floor(engine.granularity.blockEntries / count));
+  const buffer = rowBuffer(engine, count);
+  const sumPulls = manhattan ? manhattanSums(engine, basis, pulls) : euclideanSums(engine, pulls);
   const slopes = zeros(places.rows * outputs, dimensions);
   for (let row = 0; row < places.rows; row += size) {
-    const slabMark = engine.mark();
     const slab = rowRange(places, row, Math.min(row + size, places.rows));
-    const out = slopes.data.subarray(row * outputs * dimensions);
-    const rates = engine.allocate(slab.rows, count);
-    loaded.slopes(slab, rates);
-    if (manhattan) {
-      addManhattanSlopes(slab, centers, download(engine, rates), pulls, out);
-    } else {
-      const sums = engine.allocate(slab.rows, pulls.columns);
-      engine.multiply(rates, pullBlock, sums);
-      const total = engine.read(sums);
-      for (let i = 0, at = 0; i < slab.rows * outputs; i++, at += dimensions + 1) {
-        const place = Math.floor(i / outputs) * dimensions;
-        for (let a = 0; a < dimensions; a++) {
-          out[i * dimensions + a] = slab.data[place + a] * total[at + dimensions] - total[at + a];
-        }
-      }
-    }
-    engine.release(slabMark);
+    loaded.slopes(slab, buffer(slab.rows));
+    sumPulls(slab, buffer(slab.rows), slopes.data.subarray(row * outputs * dimensions));
   }
   engine.release(mark);
   return slopes;
 }
 
+/** Writes the slopes at some places, from each center's φ′ there. It may spoil those. */
+type SumPulls = (places: Matrix, rates: Block, out: Float64Array) => void;
+
+function euclideanSums(engine: Engine, pulls: Matrix): SumPulls {
+  const pullBlock = upload(engine, pulls);
+  const buffer = rowBuffer(engine, pulls.columns);
+  return ({ data, rows, columns: dimensions }, rates, out) => {
+    const outputs = pulls.columns / (dimensions + 1);
+    engine.multiply(rates, pullBlock, buffer(rows));
+    const total = engine.read(buffer(rows));
+    for (let i = 0, at = 0; i < rows * outputs; i++, at += dimensions + 1) {
+      const place = Math.floor(i / outputs) * dimensions;
+      for (let a = 0; a < dimensions; a++)
+        out[i * dimensions + a] = data[place + a] * total[at + dimensions] - total[at + a];
+    }
+  };
+}
+
 /** Under the Manhattan distance d, (x − c) gives way to d · sign(x − c). */
-function addManhattanSlopes(places: Matrix, centers: Matrix, rates: Matrix, pulls: Matrix, out: Float64Array): void {
-  const dimensions = places.columns;
+function manhattanSums(engine: Engine, basis: RadialBasis, pulls: Matrix): SumPulls {
+  const { rows: count, columns: dimensions } = basis.centers;
   const outputs = pulls.columns / (dimensions + 1);
-  const signs = new Float64Array(dimensions);
-  for (let i = 0; i < places.rows; i++) {
-    for (let j = 0; j < centers.rows; j++) {
-      let distance = 0;
+  const distances = engine.loadBasis({ ...basis, kernel: 'linear', widths: new Float64Array(count).fill(1) });
+  const buffer = rowBuffer(engine, count);
+  const { data: coordinates } = transpose(basis.centers);
+  const strengths = new Float64Array(count);
+  return (places, rates, out) => {
+    distances.values(places, buffer(places.rows));
+    engine.multiplyEntries(rates, buffer(places.rows));
+    const products = engine.read(rates);
+    for (let at = 0; at < places.rows * outputs; at++) {
+      const [i, k] = [Math.floor(at / outputs), at % outputs];
+      for (let j = 0; j < count; j++)
+        strengths[j] = products[i * count + j] * pulls.data[(j * outputs + k + 1) * (dimensions + 1) - 1];
       for (let a = 0; a < dimensions; a++) {
-        const gap = places.data[i * dimensions + a] - centers.data[j * dimensions + a];
-        distance += Math.abs(gap);
-        signs[a] = Number(gap > 0) - Number(gap < 0);
-      }
-      for (let k = 0; k < outputs; k++) {
-        const pull = pulls.data[(j * outputs + k + 1) * (dimensions + 1) - 1];
-        const strength = rates.data[i * centers.rows + j] * distance * pull;
-        for (let a = 0; a < dimensions; a++) out[(i * outputs + k) * dimensions + a] += strength * signs[a];
+        const place = places.data[i * dimensions + a];
+        let total = 0;
+        for (let j = 0, from = a * count; j < count; j++, from++)
+          total += strengths[j] * (+(place > coordinates[from]) - +(place < coordinates[from]));
+        out[at * dimensions + a] = total;
       }
     }
-  }
+  };
 }
 
 /** The caller's functions come with no derivative, so they get central differences. */

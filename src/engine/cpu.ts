@@ -96,8 +96,10 @@ export class CpuEngine implements Engine {
     copyRows(values, 0, columns, this.heap, address, stride, rows, columns);
   }
 
-  read({ address, rows, columns, stride }: Block): Float64Array {
-    const values = new Float64Array(rows * columns);
+  read(
+    { address, rows, columns, stride }: Block,
+    values: Float64Array = new Float64Array(rows * columns),
+  ): Float64Array {
     copyRows(this.heap, address, stride, values, 0, columns, rows, columns);
     return values;
   }
@@ -141,6 +143,10 @@ export class CpuEngine implements Engine {
   }
 
   solveTriangular(lower: Block, { address, rows, columns, stride }: Block, transpose: boolean): void {
+    if (rows === 1) {
+      this.runtime.exports.substituteOne(8 * lower.address, 8 * lower.stride, columns, 8 * address, +transpose);
+      return;
+    }
     const last = columns - 1;
     const [triangle, firstUnknown, step] = transpose
       ? [[8 * (lower.address + last * (lower.stride + 1)), -8, -8 * lower.stride], address + last, -8]

@@ -92,7 +92,8 @@ export interface Engine {
 
   /** Fills the block from dense row-major values. */
   write(block: Block, values: Float64Array): void;
-  read(block: Block): Float64Array;
+  /** The block's dense row-major values, in `values` if that is given. */
+  read(block: Block, values?: Float64Array): Float64Array;
   clear(block: Block): void;
   copy(from: Block, to: Block, transpose?: boolean): void;
 

@@ -1,5 +1,5 @@
 import { type Matrix, zeros } from '../support/matrix.ts';
-import { dot } from '../support/vector.ts';
+import { dot, square } from '../support/vector.ts';
 import { xLogX } from './families.ts';
 import type { RowFormulas } from './response.ts';
 
@@ -37,6 +37,14 @@ class Shares {
 
   complement(output: number): number {
     return output === this.top ? this.rest : 1 - this.values[output];
+  }
+
+  /** For each output, the sum of `terms` over all the others. The likeliest's own term may dwarf the rest. */
+  sumOthers(terms: Float64Array): void {
+    const own = terms[this.top];
+    let rivals = 0;
+    for (let k = 0; k < terms.length; k++) if (k !== this.top) rivals += terms[k];
+    for (let k = 0; k < terms.length; k++) terms[k] = k === this.top ? rivals : rivals - terms[k] + own;
   }
 
   logarithm(output: number): number {
@@ -144,4 +152,33 @@ export function logitVariances(eta: Matrix, images: Float64Array): Matrix {
     variances.data[at] = dot(contrast, contrast);
   }
   return variances;
+}
+
+/**
+ * A label's predictor never moves alone: its rivals move against it. That multiplies its information by 1 + its odds
+ * times theirs, which is exact for two labels, and for any number that are equally likely.
+ */
+export function countRivals(eta: Matrix, curvature: Float64Array): void {
+  const shares = new Shares(eta);
+  const oddsOf = (k: number) => shares.values[k] / Math.max(shares.complement(k), 1e-300);
+  const theirs = new Float64Array(eta.columns);
+  for (let row = 0; row < eta.rows; row++) {
+    const first = shares.load(row);
+    for (let k = 0; k < eta.columns; k++) theirs[k] = oddsOf(k);
+    shares.sumOthers(theirs);
+    for (let k = 0; k < eta.columns; k++) curvature[first + k] *= 1 + oddsOf(k) * theirs[k];
+  }
+}
+
+/** Turns the variances of independent linear predictors into those of the shares' logits, in place. */
+export function toLogitVariances(eta: Matrix, variances: Float64Array): void {
+  const shares = new Shares(eta);
+  const { values } = shares;
+  const terms = new Float64Array(eta.columns);
+  for (let row = 0; row < eta.rows; row++) {
+    const first = shares.load(row);
+    for (let k = 0; k < terms.length; k++) terms[k] = square(values[k]) * variances[first + k];
+    shares.sumOthers(terms);
+    for (let k = 0; k < terms.length; k++) variances[first + k] += terms[k] / square(shares.complement(k)) || 0;
+  }
 }

@@ -39,8 +39,9 @@ export async function expectedError(
     const rows = sliceRows(distinct, 0, Math.min(distinct.x.rows, BASELINE_ROWS));
     error = totalDeviance(response, await solution.leftOut(rows), rows) / weightOf(rows);
   }
-  // Each number tuned on n rows makes their error look about 2 / n smaller than it is.
-  const honest = error * Math.exp((2 * plan.tuned) / (data.count * (distinct.x.rows / drawn.x.rows)));
+  // Each number tuned on n values makes their error look about 2 / n smaller than it is. A row's shares sum to one.
+  const values = data.count * (distinct.x.rows / drawn.x.rows) * (response.coupled ? survey.y.mean.length - 1 : 1);
+  const honest = error * Math.exp((2 * plan.tuned) / values);
 
   const { family } = response.spec;
   const metric =

@@ -41,7 +41,7 @@ export function basisValues(engine: Engine, structure: Structure, x: Matrix): Fl
   for (let row = 0; row < x.rows; row += features.slabRows) {
     const slab = rowRange(x, row, Math.min(row + features.slabRows, x.rows));
     features.fill(slab, buffer(slab.rows));
-    values.set(engine.read(buffer(slab.rows)), row * count);
+    engine.read(buffer(slab.rows), values.subarray(row * count));
   }
   return values;
 }

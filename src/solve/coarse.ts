@@ -1,7 +1,7 @@
 import { featureCount } from '../design/basis.ts';
 import type { Job } from '../engine/job.ts';
 import type { GramFactor } from './factor.ts';
-import { EXACT_ROWS, type Problem } from './problem.ts';
+import { CHEAP_FLOPS, EXACT_ROWS, type Problem } from './problem.ts';
 
 /** The variance of a coarse product's rounding, as a share of a column's. */
 const ROUNDING_VARIANCE = 2e-8;
@@ -9,10 +9,10 @@ const ROUNDING_VARIANCE = 2e-8;
 const REFINEMENTS = 2.3;
 
 /** Whether a problem's curvature may come from coarse products. Its solution is then refined by float64 passes. */
-export function suitsCoarse({ engine }: Job, { data, structure, tol }: Problem): boolean {
-  return (
-    engine.granularity.coarseGain !== undefined && data.count > EXACT_ROWS && !!structure.radial && tol === undefined
-  );
+export function suitsCoarse({ engine }: Job, { data, structure, response, tol }: Problem): boolean {
+  if (engine.granularity.coarseGain === undefined || !structure.radial || tol !== undefined) return false;
+  // Least squares has only one curvature, which exact statistics need.
+  return response.linear ? data.count > EXACT_ROWS : data.count * featureCount(structure) ** 2 > CHEAP_FLOPS;
 }
 
 /** Whether coarse products save least squares more than the passes that refine them cost. */

@@ -4,6 +4,7 @@ import { addOffset, Features, featureCount } from '../design/basis.ts';
 import { type Block, download, type ProductOptions, part, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import { createResponse } from '../formulas/response.ts';
+import { countRivals } from '../formulas/softmax.ts';
 import { multiply } from '../linalg/product.ts';
 import { absorbRows } from '../linalg/qr.ts';
 import { RbfitError } from '../support/errors.ts';
@@ -19,6 +20,8 @@ import { type PackedWhitening, Whitening } from './whitening.ts';
 export interface Linearization extends Candidate {
   /** Linearize about predictors near the targets, for when the candidate's own are out of range. */
   fromTargets?: Float64Array;
+  /** Each label's curvature counts its rivals. */
+  rivals?: boolean;
 }
 
 export function systemShape({ structure, response, coefficients }: Linearization) {
@@ -35,7 +38,7 @@ function eachSystemBlock(
   absorb: (system: number, rows: Block, end: number) => Promise<void>,
 ): Promise<void> {
   const { engine } = job;
-  const { structure, coefficients, fromTargets, coarse } = linearization;
+  const { structure, coefficients, fromTargets, coarse, rivals } = linearization;
   const { systems, residuals, order } = systemShape(linearization);
   const response = createResponse(linearization.response);
   const outputs = coefficients.rows;
@@ -54,6 +57,7 @@ function eachSystemBlock(
       const eta = addOffset(download(engine, predictors(count)), rows.offset);
       const about = fromTargets ? response.start(rows.y, fromTargets) : eta;
       const { score, curvature } = linearize(response, about, rows);
+      if (rivals) countRivals(about, curvature);
       await whitening?.whiten(job, part(block, 0, count, 0, features.count));
       for (let system = 0; system < systems; system++) {
         const target = system < systems - 1 ? copies(count) : block;

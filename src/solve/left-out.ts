@@ -4,6 +4,7 @@ import { addOffset, Features, type Structure } from '../design/basis.ts';
 import { download, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { Response } from '../formulas/response.ts';
+import { countRivals, toLogitVariances } from '../formulas/softmax.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
 import { clamp } from '../support/vector.ts';
 import type { Factor } from './factor.ts';
@@ -26,12 +27,14 @@ interface Fitted {
   coefficients: Matrix;
   factors: Factor[];
   whitening?: Whitening;
+  /** The factors' curvature counts each label's rivals. */
+  rivals: boolean;
 }
 
 /** Each training row's linear predictors had it been left out. */
 export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> {
   const { engine } = job;
-  const { structure, response, coefficients, factors, whitening } = fitted;
+  const { structure, response, coefficients, factors, whitening, rivals } = fitted;
   const { rows: outputs, columns } = coefficients;
   return scoped(job, async () => {
     const features = new Features(engine, structure);
@@ -46,6 +49,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
       engine.multiply(design, weights, predictors(count), { transposeB: true });
       const eta = addOffset(download(engine, predictors(count)), slab.offset);
       const { score, curvature } = linearize(response, eta, slab);
+      if (rivals) countRivals(eta, curvature);
       await whitening?.whiten(job, design);
       const variances: Float64Array[] = [];
       for (const factor of factors) {
@@ -63,6 +67,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
           result.variances[start * outputs + at] = withoutRow(0, variance, -1, curvature[at]);
         }
       }
+      if (rivals) toLogitVariances(eta, result.variances.subarray(start * outputs));
     });
     if (response.linear) return result;
     // For a row that is fitted almost alone, one step overshoots without limit, and a link would magnify that.

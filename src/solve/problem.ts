@@ -6,6 +6,9 @@ import type { Matrix } from '../support/matrix.ts';
 /** Up to this many rows, a fit's statistics and leave-one-out figures are exact, so nothing is sampled for them. */
 export const EXACT_ROWS = 20_000;
 
+/** Below this many operations, the careful route costs too little to avoid. */
+export const CHEAP_FLOPS = 2e7;
+
 export type Penalty = 'ridge' | 'kernel';
 
 /** Minimize Σ weight · deviance + λ · penalty. */

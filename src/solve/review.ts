@@ -1,6 +1,7 @@
 import type { Rows } from '../data/dataset.ts';
 import type { Job } from '../engine/job.ts';
 import type { Matrix } from '../support/matrix.ts';
+import { plusScaled } from '../support/vector.ts';
 import type { Landscape, Point } from './descent.ts';
 import { EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
 
@@ -54,12 +55,15 @@ export function reviewer(
   const cheap = systems.breadth <= FEW_FEATURES;
   let taken = { step: -1, promise: Infinity, whole: false };
   let step = -1;
-  /** Whether what it took is exact. */
+  /** Gives where a Newton step leads. */
   const takeWhole = async (point: Point, coarse: boolean) => {
     moveTo(point);
-    if (coarse && !cheap && (await systems.factorCoarsely?.(lambda))) return false;
+    if (coarse && !cheap && (await systems.factorCoarsely?.(lambda))) {
+      // The gradient that came with coarse products is coarse too.
+      return plusScaled(point.coefficients, 1, systems.solve(point.descent));
+    }
     await systems.factor(lambda);
-    return true;
+    return systems.target(point);
   };
   return {
     async review(point, { promise, contraction }) {
@@ -77,16 +81,19 @@ export function reviewer(
       const due = step === 0 || stale || (!taken.whole && !sampledRows) || (promise < CLOSE && taken.promise > 0.01);
       if (!due) return undefined;
       // If curvature from close by was not good enough, its coarseness may be why.
-      const coarse = taken.promise > CLOSE;
+      const coarse = taken.promise > CLOSE && promise > 1e-16;
       taken = { step, promise, whole: !sampledRows };
-      if (!sampledRows) return (await takeWhole(point, coarse)) && !approximate ? systems.target(point) : undefined;
+      if (!sampledRows) {
+        const target = await takeWhole(point, coarse);
+        return approximate ? undefined : target;
+      }
       moveTo(point);
       await systems.factorSample?.(lambda, sampledRows);
       return undefined;
     },
     async finish(point) {
       if (response.linear || systems.iterative) return;
-      const exact = !rough && (lambda === 0 || data.count <= EXACT_ROWS);
+      const exact = !rough && systems.exact && (lambda === 0 || data.count <= EXACT_ROWS);
       if (!taken.whole || taken.promise > (exact ? 1e-16 : 0.01)) await takeWhole(point, !exact);
     },
   };

@@ -12,14 +12,12 @@ import { clearsNoise, repaysRefinement, suitsCoarse } from './coarse.ts';
 import { addGrams, GRAM, type GramOptions, type Linearization, overflow, systemShape, TRIANGLE } from './curvature.ts';
 import { type Factor, factorGram, type GramFactor } from './factor.ts';
 import { leftOut } from './left-out.ts';
-import { EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
+import { CHEAP_FLOPS, EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
 import type { Curvature } from './review.ts';
 import type { Whitening } from './whitening.ts';
 
 /** With an estimated error above this, the careful route is taken. Refinement repairs errors up to the second. */
 const TRUSTED = { withStandardErrors: 1e-7, withRefinement: 3e-3 };
-/** Below this many operations the careful route costs too little to avoid. */
-const CHEAP_FLOPS = 2e7;
 /** Sampled curvature has this many rows a feature. */
 const SAMPLED_ROWS = { trial: 2, iterative: 4, early: 24 };
 
@@ -78,6 +76,14 @@ export class Systems implements Curvature {
     return !this.#problem.response.coupled;
   }
 
+  /**
+   * Counting each label's rivals gives faster steps and a fairer leave-one-out error. The search does without: the
+   * caution of a label's own curvature offsets the optimism of one Newton step at a small λ.
+   */
+  get #rivals(): boolean {
+    return !this.exact && !this.#problem.rough;
+  }
+
   /** Whether float32 basis values are close enough to start with. Whitening would magnify their errors. */
   get singlesServe(): boolean {
     return this.#coarse && !this.#whitening;
@@ -103,7 +109,8 @@ export class Systems implements Curvature {
   /** Sets the coefficients about which the systems are formed, as they are and whitened. */
   moveTo(coefficients: Matrix, whitened: Float64Array, fromTargets?: Float64Array): void {
     const { structure, response } = this.#problem;
-    this.#about = { linearization: { structure, response: response.spec, coefficients, fromTargets }, whitened };
+    const linearization = { structure, response: response.spec, coefficients, fromTargets, rivals: this.#rivals };
+    this.#about = { linearization, whitened };
     this.#hasGrams = false;
     this.#triangles = undefined;
   }
@@ -222,7 +229,11 @@ export class Systems implements Curvature {
 
   leftOut(coefficients: Matrix, rows: Rows): Promise<LeftOut> {
     const { factors } = this;
-    return leftOut(this.#job, { ...this.#problem, coefficients, factors, whitening: this.#whitening }, rows);
+    return leftOut(
+      this.#job,
+      { ...this.#problem, coefficients, factors, whitening: this.#whitening, rivals: this.#rivals },
+      rows,
+    );
   }
 
   async roots(): Promise<Matrix[]> {

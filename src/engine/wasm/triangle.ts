@@ -1,8 +1,11 @@
 import { SOLVE_ROWS } from '../layout.ts';
 import {
   at,
+  type Code,
   call,
+  type Int,
   ints,
+  invoke,
   load,
   loadPair,
   loadTwice,
@@ -18,7 +21,7 @@ import {
   twice,
   ZERO_PAIR,
 } from './code.ts';
-import { dot } from './vector.ts';
+import { axpy, dot } from './vector.ts';
 
 const STEP_BYTES = SOLVE_ROWS * 8;
 
@@ -57,6 +60,21 @@ const substitute = parallel(
   },
 );
 
+/** Replaces one dense vector by L⁻¹r or by L⁻ᵀr. */
+const substituteOne = routine('substituteOne', ints('lower', 'stride', 'order', 'side', 'transpose'), (f, a) => {
+  const solve = (j: Int, rest: Code) =>
+    f.store(at(a.side, j), op('f64.div', rest, load(at(at(a.lower, j), j, a.stride))));
+  f.for(0, a.order, 1, (step) => {
+    const j = f.let('i32', op('select', minus(minus(a.order, 1), step), step, a.transpose));
+    const [row, entry] = [at(a.lower, j, a.stride), load(at(a.side, j))];
+    const backward = () => {
+      solve(j, entry);
+      invoke(f, axpy, op('f64.neg', entry), row, a.side, j);
+    };
+    f.when(a.transpose, backward, () => solve(j, op('f64.sub', entry, call(dot, row, a.side, j))));
+  });
+});
+
 /** Gives 1 for success and 0 at a pivot that is not positive. */
 const cholesky = routine('cholesky', ints('matrix', 'stride', 'order'), (f, { matrix, stride, order }) => {
   f.for(0, order, 1, (j) => {
@@ -73,4 +91,4 @@ const cholesky = routine('cholesky', ints('matrix', 'stride', 'order'), (f, { ma
   return scalar(1);
 });
 
-export const TRIANGLE_ROUTINES = [substitute, cholesky];
+export const TRIANGLE_ROUTINES = [substitute, substituteOne, cholesky];
