@@ -22,5 +22,5 @@ export function repaysRefinement({ engine }: Job, { structure, intercepts }: Pro
 }
 
 /** Whether the least eigenvalue stands clear of the noise that coarse products over this many rows leave. */
-export const clearsNoise = ({ inverseNorm, rank }: GramFactor, rows: number) =>
+export const clearsNoise = ({ inverseNorm, rank }: Pick<GramFactor, 'inverseNorm' | 'rank'>, rows: number) =>
   2 * Math.sqrt(rank / rows) * ROUNDING_VARIANCE * inverseNorm < 1;

@@ -31,7 +31,7 @@ export interface Landscape {
   settled: number;
   mostSteps: number;
   /** The size of the objective for a poor fit. With 0, it is known to have a minimum. */
-  magnitude(): number;
+  magnitude: number;
 }
 
 /** What a descent has learned, which one on a like objective can go on from. */
@@ -95,7 +95,7 @@ export async function descend(landscape: Landscape, start: Point, trail = newTra
     if (settled || (landscape.conjugate && share <= landscape.tolerance)) {
       return { point: onQuadratic(landscape, point, direction, 1, point.objective - gain), converged: true };
     }
-    if (previous && gain < SPENT * landscape.magnitude() && marchesOn(previous, direction, point.coefficients)) {
+    if (previous && gain < SPENT * landscape.magnitude && marchesOn(previous, direction, point.coefficients)) {
       return { point, converged: false, unbounded: true };
     }
     previous = direction;
@@ -108,7 +108,7 @@ export async function descend(landscape: Landscape, start: Point, trail = newTra
     const next = await lineSearch(landscape, point, direction, gain);
     length = next?.length ?? 0;
     if (!next && crawling && target) continue;
-    if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude() };
+    if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude };
     history.add(plusScaled(next.coefficients, -1, point.coefficients), plusScaled(point.descent, -1, next.descent));
     point = next;
   }
@@ -147,7 +147,7 @@ async function lineSearch(landscape: Landscape, from: Point, direction: Float64A
       return { ...lowest, descent, length: best };
     }
     if (trial.objective <= from.objective * (1 + ROUNDING) - 1e-4 * length * gain) return { ...trial, length };
-    if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude())) {
+    if (length * gain < 1e3 * ROUNDING * Math.max(from.objective, 1e-3 * landscape.magnitude)) {
       // The objective is too coarse to judge so small a step, but the gradient is not.
       return Math.abs(gain - bend) < gain && Number.isFinite(trial.objective) ? { ...trial, length } : undefined;
     }

@@ -7,8 +7,10 @@ import { addToDiagonal, productOf } from '../linalg/product.ts';
 import { inverseRoot, solveFactored } from '../linalg/triangular.ts';
 import { type Matrix, pickColumns, transpose, zeros } from '../support/matrix.ts';
 import { dot, plusScaled, range, sum } from '../support/vector.ts';
+import { clearsNoise, suitsCoarse } from './coarse.ts';
 import { overflow } from './curvature.ts';
 import type { Point } from './descent.ts';
+import { inverseNorm } from './factor.ts';
 import { type Combined, labelPairs, PAIRS } from './label-pairs.ts';
 import { jointLeftOut } from './left-out-joint.ts';
 import type { LeftOut, Method, Problem } from './problem.ts';
@@ -50,6 +52,7 @@ export class JointSystem implements Curvature {
   readonly #lower: Block;
   #coefficients!: Matrix;
   #lambda = 0;
+  #coarse: boolean;
 
   static async create(job: Job, problem: Problem, whitening: Whitening | undefined, lambda: number) {
     const labels = problem.intercepts.length;
@@ -69,6 +72,7 @@ export class JointSystem implements Curvature {
     this.#job = job;
     this.#problem = problem;
     this.#labels = problem.intercepts.length;
+    this.#coarse = suitsCoarse(job, problem);
     this.#basis = basis;
     this.#combinations = combinations;
     this.#lower = job.engine.allocate(this.#labels * basis.rows, this.#labels * basis.rows);
@@ -93,9 +97,36 @@ export class JointSystem implements Curvature {
 
   async factor(lambda: number): Promise<void> {
     const job = this.#job;
+    const { matrix, typical } = await this.#assemble(lambda, false);
+    for (let shift = 0; shift < 1; shift = Math.max(100 * shift, 4 * Number.EPSILON)) {
+      job.engine.write(this.#lower, matrix);
+      addToDiagonal(job.engine, this.#lower, shift * typical);
+      if (await cholesky(job, this.#lower)) return;
+    }
+    throw overflow();
+  }
+
+  async factorCoarsely(lambda: number): Promise<boolean> {
+    const job = this.#job;
+    if (!this.#coarse || lambda === 0) return false;
+    const { matrix } = await this.#assemble(lambda, true);
+    const scales = Float64Array.from(range(this.breadth), (j) => Math.sqrt(matrix[j * (this.breadth + 1)]));
+    job.engine.write(this.#lower, matrix);
+    this.#coarse =
+      (await cholesky(job, this.#lower)) &&
+      clearsNoise(
+        { rank: this.rank, inverseNorm: inverseNorm(job.engine, this.#lower, scales) },
+        this.#problem.data.count,
+      );
+    return this.#coarse;
+  }
+
+  /** The whole system, and the mean of its diagonal. */
+  async #assemble(lambda: number, coarse: boolean): Promise<{ matrix: Float64Array; typical: number }> {
+    const job = this.#job;
     const [labels, rank, order] = [this.#labels, this.rank, this.breadth];
     this.#lambda = lambda;
-    const grams = await this.#problem.data.run(PAIRS, this.#combined, job);
+    const grams = await this.#problem.data.run(PAIRS, { ...this.#combined, coarse }, job);
     const penalized = pickColumns(this.#basis, this.#problem.structure.free, this.#basis.columns);
     const penalty = productOf(job.host, penalized, penalized, { transposeB: true, scale: lambda }).data;
     const matrix = new Float64Array(order * order);
@@ -116,12 +147,7 @@ export class JointSystem implements Curvature {
     for (let i = 0; i < order; i++) {
       for (let j = i; j >= 0; j -= rank) matrix[i * order + j] += typical / labels;
     }
-    for (let shift = 0; shift < 1; shift = Math.max(100 * shift, 4 * Number.EPSILON)) {
-      job.engine.write(this.#lower, matrix);
-      addToDiagonal(job.engine, this.#lower, shift * typical);
-      if (await cholesky(job, this.#lower)) return;
-    }
-    throw overflow();
+    return { matrix, typical };
   }
 
   target({ coefficients, descent }: Point): Float64Array {

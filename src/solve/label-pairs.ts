@@ -50,6 +50,7 @@ export const PAIRS: Pass<Combined, Float64Array[]> = {
   run: (blocks, combined, job) =>
     scoped(job, async () => {
       const { engine } = job;
+      const { coarse } = combined;
       const labels = combined.coefficients.rows;
       const order = combined.combinations.rows;
       const pairs = labelPairs(labels);
@@ -63,7 +64,7 @@ export const PAIRS: Pass<Combined, Float64Array[]> = {
             roots[i] = Math.sqrt((weights ? weights[i] : 1) * shares[i * labels + a] * shares[i * labels + b]);
           engine.copy(values, scaled);
           engine.scaleRows(scaled, roots);
-          engine.multiply(scaled, scaled, grams[pair], { transposeA: true, lower: true, accumulate: true });
+          engine.multiply(scaled, scaled, grams[pair], { transposeA: true, lower: true, accumulate: true, coarse });
           await job.pause();
         }
       });

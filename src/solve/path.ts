@@ -50,7 +50,7 @@ export async function ridgePath(job: Job, problem: Problem): Promise<Path> {
     sideBySide(compensation, vectors),
   );
   const loadings = productOf(host, directions, piece(0, count, count, gram.columns));
-  const coefficients = solver.restore(directions.data);
+  const coefficients = solver.objective.restore(directions.data);
   const gainOf = (k: number, lambda: number) =>
     k < freeRoot.rows ? 1 : 1 / (Math.max(0, values[k - freeRoot.rows]) + lambda);
   const start = free > 0 && structure.polynomial.terms[0].length === 0 ? intercepts : new Float64Array(outputs);

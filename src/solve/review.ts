@@ -37,6 +37,8 @@ const FEW_FEATURES = 48;
 export const CLOSE = 1e-4;
 /** Steps that shrink more slowly than this call for fresh curvature. */
 const SLOW = 0.15;
+/** Steps on a sample's curvature that shrink more slowly than this are all but wasted. */
+const CRAWLING = 0.4;
 
 /** The rows on whose curvature a fit starts, or nothing if it takes all. */
 export const earlyRows = (systems: Curvature) => (systems.breadth <= FEW_FEATURES ? undefined : systems.sampledRows);
@@ -47,14 +49,16 @@ export const earlyRows = (systems: Curvature) => (systems.breadth <= FEW_FEATURE
  */
 export function reviewer(
   job: Job,
-  { data, response, rough }: Problem,
+  { data, response, penalty, rough }: Problem,
   systems: Curvature,
   lambda: number,
   moveTo: (point: Point) => void,
 ): { review: Landscape['review']; finish(point: Point): Promise<void> } {
   const cheap = systems.breadth <= FEW_FEATURES;
   let taken = { step: -1, promise: Infinity, whole: false };
-  let step = -1;
+  let [step, crawled] = [-1, 0];
+  // About twice as many passes as the curvature of all rows costs.
+  const patience = 2 + systems.breadth / (penalty === 'kernel' ? 25 : 100);
   /** Gives where a Newton step leads. */
   const takeWhole = async (point: Point, coarse: boolean) => {
     moveTo(point);
@@ -70,7 +74,10 @@ export function reviewer(
       step++;
       if (!rough) job.advance(Math.log(promise) / Math.log(systems.iterative ? 1e-9 : 1e-18) || 0);
       if (response.linear && (step > 0 || !systems.iterative)) return undefined;
-      const sampledRows = promise < CLOSE && !systems.iterative ? undefined : earlyRows(systems);
+      // A sample misses the few rows that carry the curvature, if events are rare or classes all but separate.
+      if (systems.exact && contraction > CRAWLING && contraction < Infinity) crawled++;
+      const outgrown = (promise < CLOSE || crawled > patience) && !systems.iterative;
+      const sampledRows = outgrown ? undefined : earlyRows(systems);
       // Curvature that can never be exact gains less from being fresh, so it is taken at growing intervals.
       const approximate = !systems.exact || sampledRows !== undefined;
       // The first step on fresh curvature gains more than the old one promised, which is no sign of slowness.

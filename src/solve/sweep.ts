@@ -13,7 +13,7 @@ export interface Candidate {
   structure: Structure;
   response: ResponseSpec;
   coefficients: Matrix;
-  /** Its basis values may be computed in float32. */
+  /** Its basis values or their products may be coarse. */
   coarse?: boolean;
 }
 

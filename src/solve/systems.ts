@@ -84,9 +84,12 @@ export class Systems implements Curvature {
     return !this.exact && !this.#problem.rough;
   }
 
-  /** Whether float32 basis values are close enough to start with. Whitening would magnify their errors. */
+  /**
+   * Whether to start on float32 basis values. Whitening would magnify their errors, and rows outside memory cost more
+   * to read once more than they save.
+   */
   get singlesServe(): boolean {
-    return this.#coarse && !this.#whitening;
+    return this.#coarse && !this.#whitening && this.#problem.data.rows !== undefined;
   }
 
   get breadth(): number {
