@@ -50,7 +50,9 @@ function suitsSingles({ centers, widths }: RadialBasis): boolean {
 export const formulaIndex = (kernel: KernelName, variant: FormulaVariant) =>
   FORMULA_VARIANTS.length * KERNEL_NAMES.indexOf(kernel) + FORMULA_VARIANTS.indexOf(variant);
 
-const rowsOf = (out: Block) => (row: number) => [8 * (out.address + row * out.stride), 8 * out.stride];
+const rowsOf =
+  ({ address, columns, stride }: Block, lower: boolean) =>
+  (row: number) => [8 * (address + row * stride), 8 * stride, lower ? row : columns];
 
 export class CpuBasis implements LoadedBasis {
   readonly #engine: CpuEngine;
@@ -76,13 +78,13 @@ export class CpuBasis implements LoadedBasis {
     engine.runtime.heap.singles.set(singles, 2 * this.#singlePanels);
   }
 
-  values(points: Matrix, out: Block): void {
-    if (this.#singlePanels) this.#run(OPERATION.evaluateSingles, 'single', points, rowsOf(out));
-    else this.#run(OPERATION.evaluate, 'value', points, rowsOf(out));
+  values(points: Matrix, out: Block, lower = false): void {
+    if (this.#singlePanels) this.#run(OPERATION.evaluateSingles, 'single', points, rowsOf(out, lower));
+    else this.#run(OPERATION.evaluate, 'value', points, rowsOf(out, lower));
   }
 
-  slopes(points: Matrix, out: Block): void {
-    this.#run(OPERATION.evaluate, 'slope', points, rowsOf(out));
+  slopes(points: Matrix, out: Block, lower = false): void {
+    this.#run(OPERATION.evaluate, 'slope', points, rowsOf(out, lower));
   }
 
   combine(points: Matrix, { address, rows: outputs, stride }: Block, out: Float64Array): void {

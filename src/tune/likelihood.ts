@@ -1,6 +1,6 @@
 import { type Rows, selectRows } from '../data/dataset.ts';
 import { momentsOf } from '../design/moments.ts';
-import { diagonal, download, upload } from '../engine/engine.ts';
+import { type Block, diagonal, download, type LoadedBasis, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { cholesky } from '../linalg/cholesky.ts';
@@ -31,16 +31,31 @@ export interface Covariance {
   shared: number;
 }
 
-/** A value, and its slopes in each place and in the logarithms of the two variances. */
-interface Term {
-  value: number;
+/** Slopes in each place and in the logarithms of the two variances, and each row's error when it is left out. */
+interface Detail {
   places: Matrix;
   noise: number;
   shared: number;
+  residuals: Matrix;
 }
 
-/** The negative log-likelihood, and each row's error when it is left out of its block. */
-export type Likelihood = Term & { residuals: Matrix };
+/** One block's covariance matrix A, factored. */
+interface Factored {
+  rows: number[];
+  places: Matrix;
+  basis: LoadedBasis;
+  lower: Block;
+  /** A⁻¹y, one row an output. */
+  duals: Block;
+  /** What A's diagonal has from the noise and from repeats. */
+  nuggets: Float64Array;
+  own: number;
+  /** In the lower triangle, how often each entry that a group shares stands in A. */
+  related?: Float64Array;
+  /** log det A, and yᵀA⁻¹y. */
+  volume: number;
+  misfit: number;
+}
 
 /** Splits rows into blocks of near neighbors, of equal size, by halving along the widest direction. */
 export function neighborhoods(places: Matrix, largest: number): number[][] {
@@ -57,124 +72,131 @@ export function neighborhoods(places: Matrix, largest: number): number[][] {
   return split(range(places.rows), Math.ceil(places.rows / largest));
 }
 
-const emptyTerm = ({ rows, columns }: Matrix): Term => ({
-  value: 0,
-  places: zeros(rows, columns),
-  noise: 0,
-  shared: 0,
-});
-
 /**
- * The marginal likelihood of a Gaussian process, with the signal's variance at its best value. Blocks are taken as
- * independent, so the cost is linear in the rows; being neighborhoods, they still show the data's finest detail.
+ * The negative log marginal likelihood of a Gaussian process, with the signal's variance at its best value. Blocks are
+ * taken as independent, so the cost is linear in the rows; being neighborhoods, they still show the data's finest
+ * detail. `detail` costs twice as much again, and comes only with a finite value for which it is `wanted`.
  */
-export async function likelihoodOf(
+export function likelihoodOf(
   job: Job,
   evidence: Evidence,
   blocks: number[][],
   process: Covariance,
-): Promise<Likelihood> {
-  const { y, repeats, scatter } = evidence;
-  const [volume, misfit] = [emptyTerm(process.places), emptyTerm(process.places)];
-  const residuals = zeros(y.rows, y.columns);
-  for (const rows of blocks) {
-    const definite = await scoped(job, () => addBlock(job, evidence, rows, process, volume, misfit, residuals));
-    if (!definite) return { ...volume, value: Infinity, residuals };
-  }
-  const used = sum(blocks.map((rows) => rows.length));
-  const share = used / y.rows;
-  volume.value += share * repeats * Math.log(process.noise);
-  volume.noise += share * repeats;
-  misfit.value += (share * scatter) / process.noise;
-  misfit.noise -= (share * scatter) / process.noise;
+  wanted: (value: number) => boolean,
+): Promise<{ value: number; detail?: Detail }> {
+  const { y } = evidence;
+  return scoped(job, async () => {
+    const factors: Factored[] = [];
+    for (const rows of blocks) {
+      const factored = await factorBlock(job, evidence, rows, process);
+      if (!factored) return { value: Infinity };
+      factors.push(factored);
+    }
+    const used = sum(blocks.map((rows) => rows.length));
+    const [repeats, scatter] = [evidence.repeats, evidence.scatter / process.noise].map((all) => (all * used) / y.rows);
+    const volume = sum(factors.map((each) => each.volume)) + repeats * Math.log(process.noise);
+    const signal = (sum(factors.map((each) => each.misfit)) + scatter) / (used + repeats);
+    const value = (y.columns / 2) * (volume + (used + repeats) * Math.log(signal));
+    if (!Number.isFinite(value)) return { value: Infinity };
+    if (!wanted(value)) return { value };
 
-  const count = used + share * repeats;
-  const blend = (ofVolume: number, ofMisfit: number) =>
-    (y.columns / 2) * (ofVolume + (count * ofMisfit) / misfit.value);
-  return {
-    value: (y.columns / 2) * (volume.value + count * Math.log(misfit.value / count)),
-    places: { ...volume.places, data: volume.places.data.map((slope, at) => blend(slope, misfit.places.data[at])) },
-    noise: blend(volume.noise, misfit.noise),
-    shared: blend(volume.shared, misfit.shared),
-    residuals,
-  };
+    const detail = {
+      places: zeros(y.rows, process.places.columns),
+      noise: (y.columns / 2) * (repeats - scatter / signal),
+      shared: 0,
+      residuals: zeros(y.rows, y.columns),
+    };
+    for (const factored of factors.reverse()) {
+      await scoped(job, () => addDetail(job, factored, process.shared, signal, detail));
+    }
+    return { value, detail };
+  });
 }
 
-/** Adds one block's log det A to `volume` and its yᵀA⁻¹y to `misfit`. */
-async function addBlock(
+/** Nothing if the matrix is not definite. */
+async function factorBlock(
   job: Job,
   evidence: Evidence,
   rows: number[],
   { kernel, places: all, noise, shared }: Covariance,
-  volume: Term,
-  misfit: Term,
-  residuals: Matrix,
-): Promise<boolean> {
+): Promise<Factored | undefined> {
   const { engine } = job;
   const count = rows.length;
   const { x: places, y, weights, groups } = selectRows({ ...evidence, x: all }, rows) as Required<Rows>;
-  const basis = engine.loadBasis({
-    kernel,
-    alpha: 1,
-    manhattan: false,
-    centers: places,
-    widths: new Float64Array(count).fill(1),
-  });
-  const [matrix, slopes] = [engine.allocate(count, count), engine.allocate(count, count)];
-  basis.values(places, matrix);
-  const related =
-    groups &&
-    Float64Array.from({ length: count ** 2 }, (_, at) => Number(groups[at % count] === groups[Math.floor(at / count)]));
-  if (related)
-    engine.write(
-      matrix,
-      engine.read(matrix).map((entry, at) => entry + shared * related[at]),
-    );
+  const widths = new Float64Array(count).fill(1);
+  const basis = engine.loadBasis({ kernel, alpha: 1, manhattan: false, centers: places, widths });
+  const lower = engine.allocate(count, count);
+  basis.values(places, lower, true);
+  const related = groups && new Float64Array(count ** 2);
+  if (related) {
+    const entries = engine.read(lower);
+    for (let i = 0; i < count; i++) {
+      for (let j = 0, at = i * count; j <= i; j++, at++) {
+        if (groups[i] !== groups[j]) continue;
+        entries[at] += shared;
+        related[at] = i === j ? 1 : 2;
+      }
+    }
+    engine.write(lower, entries);
+  }
   const nuggets = weights.map((weight) => noise / weight);
   // Repeats may agree for reasons of their own, which must not pass for fine detail of the signal.
   const own = !groups && evidence.repeats > 0 ? shared : 0;
   addToDiagonal(
     engine,
-    matrix,
+    lower,
     nuggets.map((nugget) => nugget + own),
   );
-  if (!(await cholesky(job, matrix))) return false;
+  if (!(await cholesky(job, lower))) return undefined;
 
   const targets = transpose(y);
   const duals = upload(engine, targets);
-  solveFactored(engine, matrix, duals);
-  volume.value += 2 * sum(engine.read(diagonal(matrix)).map(Math.log));
-  const solved = engine.read(duals);
-  misfit.value += dot(solved, targets.data);
+  solveFactored(engine, lower, duals);
+  const volume = 2 * sum(engine.read(diagonal(lower)).map(Math.log));
+  return {
+    rows,
+    places,
+    basis,
+    lower,
+    duals,
+    nuggets,
+    own,
+    related,
+    volume,
+    misfit: dot(engine.read(duals), targets.data),
+  };
+}
 
-  basis.slopes(places, slopes);
+/** Adds one block's share, and spoils its factor. */
+async function addDetail(job: Job, factored: Factored, shared: number, signal: number, detail: Detail): Promise<void> {
+  const { engine } = job;
+  const { rows, places, basis, lower: matrix, duals, nuggets, own, related } = factored;
+  const [count, outputs, dimensions] = [rows.length, duals.rows, places.columns];
+  await invertFactored(job, matrix);
+  const [solved, precisions] = [engine.read(duals), engine.read(diagonal(matrix))];
+  for (let i = 0; i < count; i++) {
+    for (let k = 0; k < outputs; k++)
+      detail.residuals.data[rows[i] * outputs + k] = solved[k * count + i] / precisions[i];
+  }
+
+  // Times half the outputs, this is the value's derivative in each entry of A.
+  engine.multiply(duals, duals, matrix, { transposeA: true, scale: -1 / signal, accumulate: true, lower: true });
+  const entries = engine.read(diagonal(matrix));
+  detail.noise += (outputs / 2) * dot(entries, nuggets);
+  detail.shared += (outputs / 2) * (related ? shared * dot(engine.read(matrix), related) : own * sum(entries));
+
+  const slopes = engine.allocate(count, count);
+  basis.slopes(places, slopes, true);
+  engine.multiplyEntries(matrix, slopes);
+  mirrorLower(engine, matrix);
   const padded = upload(engine, sideBySide(places, { data: new Float64Array(count).fill(1), rows: count, columns: 1 }));
   const pulls = engine.allocate(count, padded.columns);
-  // `matrix` holds the term's derivative in each entry of A.
-  const addSlopes = (term: Term) => {
-    const entries = engine.read(diagonal(matrix));
-    term.noise += dot(entries, nuggets);
-    term.shared += own * sum(entries);
-    if (related) term.shared += shared * dot(engine.read(matrix), related);
-    engine.multiplyEntries(matrix, slopes);
-    engine.multiply(matrix, padded, pulls);
-    const { data, columns } = download(engine, pulls);
-    const dimensions = places.columns;
-    for (const [i, row] of rows.entries()) {
-      for (let a = 0; a < dimensions; a++) {
-        const pull = places.data[i * dimensions + a] * data[i * columns + dimensions] - data[i * columns + a];
-        term.places.data[row * dimensions + a] = 4 * pull;
-      }
+  engine.multiply(matrix, padded, pulls);
+  const { data, columns } = download(engine, pulls);
+  for (let i = 0; i < count; i++) {
+    for (let a = 0; a < dimensions; a++) {
+      const pull = places.data[i * dimensions + a] * data[i * columns + dimensions] - data[i * columns + a];
+      detail.places.data[rows[i] * dimensions + a] = 2 * outputs * pull;
     }
-  };
-  await invertFactored(job, matrix);
-  mirrorLower(engine, matrix);
-  const precisions = engine.read(diagonal(matrix));
-  for (const [i, row] of rows.entries()) {
-    for (let k = 0; k < y.columns; k++) residuals.data[row * y.columns + k] = solved[k * count + i] / precisions[i];
   }
-  addSlopes(volume);
-  engine.multiply(duals, duals, matrix, { transposeA: true, scale: -1 });
-  addSlopes(misfit);
-  return true;
 }

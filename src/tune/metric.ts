@@ -5,7 +5,7 @@ import { clamp, dot, largest, range, sum } from '../support/vector.ts';
 import { evidenceOf } from './evidence.ts';
 import { Geometry } from './geometry.ts';
 import { neighborhoods } from './likelihood.ts';
-import { type Arena, costOf, improve, isBend, noiseOf, type Process, type Scored } from './process.ts';
+import { type Arena, improve, isBend, noiseOf, type Process, residualsOf, type Scored } from './process.ts';
 import type { Effort, Request } from './request.ts';
 import { screen } from './screen.ts';
 import { needsStraightAxes } from './shape.ts';
@@ -220,7 +220,7 @@ class Learner {
     const { geometry } = this.#arena;
     const dropped = range(geometry.plain.rows).filter((axis) => !process.axes.includes(axis));
     if (dropped.length === 0) return undefined;
-    const found = screen(geometry.plain, dropped, (await costOf(this.#arena, process)).residuals);
+    const found = screen(geometry.plain, dropped, await residualsOf(this.#arena, process));
     if (found.length === 0) return undefined;
     const scales = process.parameters.scales.slice();
     const longest = Math.max(...process.axes.map((axis) => scales[geometry.columnOf[axis]]));
@@ -270,7 +270,7 @@ class Learner {
 
   /** The weighted squares of the leave-one-out residuals. */
   async #squaredMisses(process: Process): Promise<Float64Array> {
-    const { data, columns } = (await costOf(this.#arena, process)).residuals;
+    const { data, columns } = await residualsOf(this.#arena, process);
     return data.map((residual, at) => this.#arena.evidence.weights[Math.floor(at / columns)] * residual ** 2);
   }
 

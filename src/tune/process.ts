@@ -1,6 +1,8 @@
 import type { Job } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { minimize } from '../linalg/minimize.ts';
+import { type Matrix, zeros } from '../support/matrix.ts';
+import { dot, plusScaled, sum } from '../support/vector.ts';
 import type { Geometry, Layout, Shaping } from './geometry.ts';
 import { type Evidence, likelihoodOf } from './likelihood.ts';
 import { WARP_PARAMETERS } from './warping.ts';
@@ -40,30 +42,45 @@ export const isBend = (at: number) => at % WARP_PARAMETERS === WARP_PARAMETERS -
 const leastNoise = ({ discrete }: Evidence) => (discrete ? 0.2 : 1e-12);
 export const noiseOf = (evidence: Evidence, { variances }: Parameters) => leastNoise(evidence) + Math.exp(variances[0]);
 
-/** A process's cost, the slopes of that in its parameters, and its leave-one-out residuals. */
-export async function costOf({ job, geometry, evidence, blocks, temperature }: Arena, process: Process) {
-  const { kernel, parameters, axes } = process;
+/** The prior's share of the cost, and the slopes of that. */
+function priorOf({ columnOf }: Geometry, { parameters, axes }: Process): { cost: number; slopes: Parameters } {
+  const columns = new Set(axes.map((axis) => columnOf[axis]));
+  const used = new Set(axes);
+  const slopes = { ...parameters };
+  for (const key of ALL) {
+    slopes[key] = parameters[key].map((parameter, at) => {
+      const idle = key === 'scales' ? !columns.has(at) : key === 'warps' && !used.has(Math.floor(at / WARP_PARAMETERS));
+      return idle ? 0 : parameter / (key === 'warps' && isBend(at) ? PRIOR.bend : PRIOR[key]) ** 2;
+    });
+  }
+  return { cost: sum(ALL.map((key) => dot(slopes[key], parameters[key]))) / 2, slopes };
+}
+
+/** A process's cost. If that is finite and they are `wanted`, also its slopes and the leave-one-out residuals. */
+export async function costOf(
+  { job, geometry, evidence, blocks, temperature }: Arena,
+  process: Process,
+  wanted = (_cost: number) => true,
+): Promise<{ cost: number; slopes?: Parameters; residuals?: Matrix }> {
+  const { kernel, parameters } = process;
   const { places, pullBack } = geometry.at(process, parameters);
   const noise = noiseOf(evidence, parameters);
-  const shared = Math.exp(parameters.variances[1]);
-  const likelihood = await likelihoodOf(job, evidence, blocks, { kernel, places, noise, shared });
-  const variances = Float64Array.of(likelihood.noise * (1 - leastNoise(evidence) / noise), likelihood.shared);
-  const slopes: Parameters = { ...pullBack(likelihood.places), variances };
+  const covariance = { kernel, places, noise, shared: Math.exp(parameters.variances[1]) };
+  const prior = priorOf(geometry, process);
+  const costAt = (value: number) => value / temperature + prior.cost;
+  const { value, detail } = await likelihoodOf(job, evidence, blocks, covariance, (each) => wanted(costAt(each)));
+  if (!detail) return { cost: costAt(value) };
 
-  let cost = Number.isNaN(likelihood.value) ? Infinity : likelihood.value / temperature;
-  for (const key of ALL) slopes[key] = slopes[key].map((slope) => slope / temperature);
-  const columns = new Set(axes.map((axis) => geometry.columnOf[axis]));
-  const used = new Set(axes);
-  for (const key of ALL) {
-    for (const [at, parameter] of parameters[key].entries()) {
-      if ((key === 'scales' && !columns.has(at)) || (key === 'warps' && !used.has(Math.floor(at / WARP_PARAMETERS))))
-        continue;
-      const precision = (key === 'warps' && isBend(at) ? PRIOR.bend : PRIOR[key]) ** -2;
-      cost += (precision * parameter ** 2) / 2;
-      slopes[key][at] += precision * parameter;
-    }
-  }
-  return { cost, slopes, residuals: likelihood.residuals };
+  const variances = Float64Array.of(detail.noise * (1 - leastNoise(evidence) / noise), detail.shared);
+  const slopes: Parameters = { ...pullBack(detail.places), variances };
+  for (const key of ALL) slopes[key] = plusScaled(prior.slopes[key], 1 / temperature, slopes[key]);
+  return { cost: costAt(value), slopes, residuals: detail.residuals };
+}
+
+/** Each row's error when it is left out of its block, or zeros where the process has no likelihood. */
+export async function residualsOf(arena: Arena, process: Process): Promise<Matrix> {
+  const { rows, columns } = arena.evidence.y;
+  return (await costOf(arena, process)).residuals ?? zeros(rows, columns);
 }
 
 /** Moves the zoom and the variances toward the likeliest, and with `everything` all other parameters too. */
@@ -84,9 +101,9 @@ export async function improve(
     }
     return { ...process, parameters };
   };
-  const evaluate = async (point: Float64Array) => {
-    const { cost, slopes } = await costOf(arena, unpack(point));
-    return { value: cost, gradient: pack(slopes) };
+  const evaluate = async (point: Float64Array, wanted: (value: number) => boolean) => {
+    const { cost, slopes } = await costOf(arena, unpack(point), wanted);
+    return { value: cost, gradient: slopes && pack(slopes) };
   };
   const tolerance = (0.05 + 1e-4 * arena.blocks.length * arena.blocks[0].length) / arena.temperature;
   const { point, value } = await minimize(evaluate, pack(process.parameters), {

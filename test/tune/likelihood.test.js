@@ -57,7 +57,7 @@ test('the likelihood of two points is the closed form', () =>
     const covariance = { kernel: 'gaussian', places: toMatrix([[0], [1]]), noise: 0.5, shared: 0 };
     const determinant = 1.5 ** 2 - Math.exp(-2);
     const misfit = (1.5 * 5 + 4 * Math.exp(-1)) / determinant;
-    const { value } = await likelihoodOf(job, evidence, [[0, 1]], covariance);
+    const { value } = await likelihoodOf(job, evidence, [[0, 1]], covariance, () => false);
     expect(value).toBeCloseTo(Math.log(determinant) / 2 + Math.log(misfit / 2), 12);
   }));
 

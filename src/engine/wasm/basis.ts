@@ -157,11 +157,21 @@ function eachChunk(
 const apply = (f: Body, a: BasisArguments, squares: Int, out: Int, count: Int) =>
   f.do('call_indirect (type $formula)', squares, out, count, a.alphaSquare, a.formula);
 
-const evaluate = parallel('evaluate', { ...BASIS, ...ints('out', 'outStride') }, (f, a) =>
-  eachChunk(f, a, (row, squares, start, count) => apply(f, a, squares, at(at(a.out, start), row, a.outStride), count)),
+const EVALUATION = { ...BASIS, ...ints('out', 'outStride', 'reach') };
+
+/** Leaves out the centers that lie more than `reach` beyond the task's last row. */
+const withinReach = <Arguments extends BasisArguments & { reach: Code }>(f: Body, a: Arguments): Arguments => ({
+  ...a,
+  centers: f.let('i32', least(a.centers, at(a.reach, plus(a.task, 1), BASIS_ROWS))),
+});
+
+const evaluate = parallel('evaluate', EVALUATION, (f, a) =>
+  eachChunk(f, withinReach(f, a), (row, squares, start, count) =>
+    apply(f, a, squares, at(at(a.out, start), row, a.outStride), count),
+  ),
 );
 
-const evaluateSingles = parallel('evaluateSingles', { ...BASIS, ...ints('out', 'outStride') }, (f, a) => {
+const evaluateSingles = parallel('evaluateSingles', EVALUATION, (f, a) => {
   const visit = (row: Code, squares: Code, start: Code, count: Code) => {
     const out = f.let('i32', at(at(a.out, start), row, a.outStride));
     const whole = f.let('i32', roundedDown(count, 4));
@@ -172,7 +182,7 @@ const evaluateSingles = parallel('evaluateSingles', { ...BASIS, ...ints('out', '
       f.for(whole, count, 1, (j) => f.store(at(out, j), load(at(spare, minus(j, whole)))));
     });
   };
-  eachChunk(f, a, visit, SINGLE);
+  eachChunk(f, withinReach(f, a), visit, SINGLE);
 });
 
 const combine = parallel('combine', { ...BASIS, ...ints('out', 'outputs', 'weights', 'weightStride') }, (f, a) =>

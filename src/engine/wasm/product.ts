@@ -27,6 +27,7 @@ import {
 import { axpy } from './vector.ts';
 
 export const PANEL_BYTES = PANEL * 8;
+const TILE_BYTES = PANEL * PANEL_BYTES;
 
 /**
  * One step of a register tile: folds each row's number and a panel's four numbers into `sums`, two pairs a row.
@@ -47,6 +48,16 @@ export function tileStep(
 }
 
 export const tileSums = (f: Body, rows: number) => range(rows).map(() => range(2).map(() => f.let('v128', ZERO_PAIR)));
+
+/** How many of the first `steps`, each `bytes` long, hold only zeros. Skipping those halves the work on a triangle. */
+export function leadingZeros(f: Body, address: Int, steps: Int, bytes: number): Code {
+  const count = f.let('i32', 0);
+  const bits = range(bytes / 16)
+    .map((pair) => loadPair(at(address, count, bytes), 16 * pair))
+    .reduce((a, b) => op('v128.or', a, b));
+  f.while(op('i32.and', less(count, steps), op('i32.eqz', op('v128.any_true', bits))), () => f.advance(count, 1));
+  return count;
+}
 
 /** Copies rows into panels of four, step by step along the summed index. The last row fills out the last panel. */
 const pack = parallel('pack', ints('source', 'rowStride', 'stepStride', 'rows', 'steps', 'panels'), (f, a) => {
@@ -138,9 +149,17 @@ const multiplyPacked = parallel(
   'multiplyPacked',
   { ...ints('a', 'b', 'steps', 'c', 'stride', 'rows', 'columns', 'across', 'reach'), scale: 'f64' },
   (f, x) => {
-    eachTile(f, x, PANEL, (i, j, c, stride) =>
-      invoke(f, multiplyPanels, at(x.a, times(i, x.steps)), at(x.b, times(j, x.steps)), x.steps, c, stride, x.scale),
+    const panelOf = (panels: Code, row: Code) => at(panels, times(row, x.steps));
+    const zerosOf = (row: Code) => plus(x.scratch, TILE_BYTES, op('i32.rem_u', row, PRODUCT_TILE.rows));
+    const { first, end } = share(f, op('i32.div_u', x.task, x.across), PRODUCT_TILE.rows, x.rows);
+    f.for(first, end, PANEL, (i) =>
+      f.do('i32.store', zerosOf(i), leadingZeros(f, f.let('i32', panelOf(x.a, i)), x.steps, PANEL_BYTES)),
     );
+    eachTile(f, x, PANEL, (i, j, c, stride) => {
+      const zeros = f.let('i32', op('i32.load', zerosOf(i)));
+      const [a, b] = [panelOf(x.a, i), panelOf(x.b, j)].map((panel) => at(panel, zeros, PANEL_BYTES));
+      f.when(less(zeros, x.steps), () => invoke(f, multiplyPanels, a, b, minus(x.steps, zeros), c, stride, x.scale));
+    });
   },
 );
 

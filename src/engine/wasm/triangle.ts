@@ -1,4 +1,4 @@
-import { SOLVE_ROWS } from '../layout.ts';
+import { PANEL, SOLVE_ROWS } from '../layout.ts';
 import {
   at,
   type Code,
@@ -6,6 +6,8 @@ import {
   type Int,
   ints,
   invoke,
+  least,
+  less,
   load,
   loadPair,
   loadTwice,
@@ -13,17 +15,54 @@ import {
   multiply,
   op,
   parallel,
+  plus,
   range,
   routine,
   scalar,
   share,
   subtract,
-  twice,
-  ZERO_PAIR,
 } from './code.ts';
+import { leadingZeros, PANEL_BYTES, tileStep, tileSums } from './product.ts';
 import { axpy, dot } from './vector.ts';
 
 const STEP_BYTES = SOLVE_ROWS * 8;
+
+/**
+ * Solves for `height` unknowns of sixteen right-hand sides, given the `known` before them. `entry` is where the first
+ * one's row of the triangle starts.
+ */
+const solveBand = (height: number) =>
+  routine(`solveBand${height}`, ints('entry', 'rowStep', 'columnStep', 'known', 'sides'), (f, a) => {
+    const rows = range(height).map((row) => f.let('i32', at(a.entry, row, a.rowStep)));
+    const corner = rows.map((row) => f.let('i32', at(row, a.known, a.columnStep)));
+    const entry = (row: number, column: number) => loadTwice(at(corner[row], column, a.columnStep));
+    f.for(0, STEP_BYTES, PANEL_BYTES, (byte) => {
+      const sums = tileSums(f, height);
+      const [side, column] = [f.let('i32', plus(a.sides, byte)), f.let('i32', 0)];
+      const end = f.let('i32', at(side, a.known, STEP_BYTES));
+      f.while(op('i32.ne', side, end), () => {
+        tileStep(
+          f,
+          sums,
+          (row) => loadTwice(plus(rows[row], column)),
+          (offset) => loadPair(side, offset),
+          (x, y, sum) => f.multiplyAdd(x, y, sum),
+        );
+        f.advance(column, a.columnStep);
+        f.advance(side, STEP_BYTES);
+      });
+      for (const [row, rowSums] of sums.entries()) {
+        const inverse = f.let('v128', op('f64x2.div', f.constant(1), entry(row, row)));
+        for (const [half, sum] of rowSums.entries()) {
+          const offset = row * STEP_BYTES + 16 * half;
+          const whole = range(row).reduce((total, k) => f.multiplyAdd(entry(row, k), sums[k][half], total), sum);
+          f.set(sum, multiply(subtract(loadPair(side, offset), whole), inverse));
+          f.storePair(side, sum, offset);
+        }
+      }
+    });
+  });
+const BANDS = [PANEL, 1].map(solveBand);
 
 /** Forward substitution on sixteen right-hand sides at once. Negative steps turn it into back substitution. */
 const substitute = parallel(
@@ -31,32 +70,34 @@ const substitute = parallel(
   ints('triangle', 'rowStep', 'columnStep', 'order', 'sides', 'sideStride', 'sideStep', 'count'),
   (f, a) => {
     const { first, end } = share(f, a.task, SOLVE_ROWS, a.count);
-    const eachUnknown = (visit: (inSides: string | number, inScratch: string | number) => void) =>
-      f.for(first, end, 1, (i) => {
-        const side = f.let('i32', at(a.sides, i, a.sideStride));
-        const column = f.let('i32', at(a.scratch, minus(i, first)));
-        f.for(0, a.order, 1, (j) => visit(at(side, j, a.sideStep), at(column, j, STEP_BYTES)));
+    // The last side fills out the last task.
+    const eachPair = (move: (inSides: Int[], inScratch: Code) => void) =>
+      f.for(0, SOLVE_ROWS, 2, (i) => {
+        const sides = range(2).map((k) =>
+          f.let('i32', at(a.sides, least(plus(first, i, k), minus(end, 1)), a.sideStride)),
+        );
+        const column = f.let('i32', 0);
+        f.for(at(a.scratch, i), at(a.scratch, a.order, STEP_BYTES), STEP_BYTES, (inScratch) => {
+          move(
+            sides.map((side) => plus(side, column)),
+            inScratch,
+          );
+          f.advance(column, a.sideStep);
+        });
       });
-    f.when(op('i32.ne', minus(end, first), SOLVE_ROWS), () =>
-      f.for(0, op('i32.mul', a.order, STEP_BYTES), 16, (byte) => f.storePair(at(a.scratch, byte, 1), ZERO_PAIR)),
-    );
-    eachUnknown((inSides, inScratch) => f.store(inScratch, load(inSides)));
-    f.for(0, a.order, 1, (j) => {
-      const sums = range(SOLVE_ROWS / 2).map(() => f.let('v128', ZERO_PAIR));
-      const entry = f.let('i32', at(a.triangle, j, a.rowStep));
-      const known = f.let('i32', a.scratch);
-      f.for(0, j, 1, () => {
-        const factor = f.let('v128', loadTwice(entry));
-        for (const [i, sum] of sums.entries()) f.set(sum, f.multiplyAdd(factor, loadPair(known, 16 * i), sum));
-        f.advance(entry, a.columnStep);
-        f.advance(known, STEP_BYTES);
+    eachPair(([low, high], inScratch) => f.storePair(inScratch, op('v128.load64_lane 1', high, loadTwice(low))));
+    const zeros = leadingZeros(f, a.scratch, a.order, STEP_BYTES);
+    const [sides, origin] = [at(a.scratch, zeros, STEP_BYTES), at(a.triangle, zeros, a.columnStep)];
+    const j = f.let('i32', zeros);
+    for (const [k, height] of [PANEL, 1].entries()) {
+      f.while(less(plus(j, height - 1), a.order), () => {
+        invoke(f, BANDS[k], at(origin, j, a.rowStep), a.rowStep, a.columnStep, minus(j, zeros), sides);
+        f.advance(j, height);
       });
-      const inverse = f.let('v128', twice(op('f64.div', scalar(1), load(entry))));
-      for (const [i, sum] of sums.entries()) {
-        f.storePair(known, multiply(subtract(loadPair(known, 16 * i), sum), inverse), 16 * i);
-      }
+    }
+    eachPair((inSides, inScratch) => {
+      for (const [k, side] of inSides.entries()) f.store(side, load(inScratch, 8 * k));
     });
-    eachUnknown((inSides, inScratch) => f.store(inSides, load(inScratch)));
   },
 );
 
@@ -91,4 +132,4 @@ const cholesky = routine('cholesky', ints('matrix', 'stride', 'order'), (f, { ma
   return scalar(1);
 });
 
-export const TRIANGLE_ROUTINES = [substitute, substituteOne, cholesky];
+export const TRIANGLE_ROUTINES = [...BANDS, substitute, substituteOne, cholesky];
