@@ -71,11 +71,14 @@ export function termValues({ shift, factor, terms, scales }: Polynomial, { data,
   const count = terms.length;
   const values = zeros(rows, count);
   const out = values.data;
-  for (let t = 0; t < count; t++) {
-    const scale = scales ? scales[t] : 1;
-    for (let i = 0; i < rows; i++) out[i * count + t] = scale;
-    for (const j of terms[t]) {
-      for (let i = 0; i < rows; i++) out[i * count + t] *= (data[i * columns + j] - shift[j]) * factor[j];
+  const coordinates = new Float64Array(shift.length);
+  for (let i = 0; i < rows; i++) {
+    for (let j = 0; j < coordinates.length; j++) coordinates[j] = (data[i * columns + j] - shift[j]) * factor[j];
+    for (let t = 0; t < count; t++) {
+      const term = terms[t];
+      let value = scales ? scales[t] : 1;
+      for (let k = 0; k < term.length; k++) value *= coordinates[term[k]];
+      out[i * count + t] = value;
     }
   }
   return values;

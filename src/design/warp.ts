@@ -16,6 +16,12 @@ export interface WarpFunction {
   slope(x: number): number;
 }
 
+export function polynomialAt(polynomial: readonly number[], position: number): number {
+  let total = 0;
+  for (let k = polynomial.length - 1; k >= 0; k--) total = total * position + polynomial[k];
+  return total;
+}
+
 export function warpFunction({ low, high, bend, polynomial }: Warp): WarpFunction {
   const bent = (x: number) => (bend ? Math.asinh((x - bend.center) / bend.scale) : x);
   const start = bent(low);
@@ -29,9 +35,7 @@ export function warpFunction({ low, high, bend, polynomial }: Warp): WarpFunctio
   };
   const value = (x: number) => {
     const inside = Math.min(high, Math.max(low, x));
-    const position = (bent(inside) - start) / span;
-    let total = 0;
-    for (let k = polynomial.length - 1; k >= 0; k--) total = total * position + polynomial[k];
+    const total = polynomialAt(polynomial, (bent(inside) - start) / span);
     return x === inside ? total : total + (x - inside) * slope(x);
   };
   return { value, slope };

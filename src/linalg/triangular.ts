@@ -88,3 +88,21 @@ export function invertFactored(job: Job, lower: Block): Promise<void> {
     }
   });
 }
+
+/**
+ * Adds a · b to c. `a` is a lower triangle, and `b` the last rows of one. What lies above their diagonals is spoiled.
+ */
+export async function multiplyTriangles(job: Job, a: Block, b: Block, c: Block): Promise<void> {
+  const { engine } = job;
+  const lead = b.columns - b.rows;
+  for (let first = 0; first < a.rows; first += engine.granularity.triangle) {
+    const size = Math.min(engine.granularity.triangle, a.rows - first);
+    const [left, right] = [part(a, first, a.rows - first, first, size), part(b, first, size, 0, lead + first + size)];
+    for (const corner of [part(left, 0, size), part(right, 0, size, lead + first)]) {
+      const entries = engine.read(corner);
+      for (let i = 0; i < size; i++) entries.fill(0, i * size + i + 1, (i + 1) * size);
+      engine.write(corner, entries);
+    }
+    await multiply(job, left, right, part(c, first, left.rows, 0, right.columns), { accumulate: true });
+  }
+}

@@ -65,8 +65,8 @@ async function linearError(study: Study, rows: Rows): Promise<number> {
   const structure = termStructure(study, { basis: 'linear' });
   const folds = foldsOf(rows, undefined, Infinity);
   const judge = new Judge(study, folds, new Budget(study.job, Infinity));
-  // A trace of penalty keeps collinear or separating columns harmless.
-  const start = (1e-2 * unitCurvature(study) * weightOf(rows)) / rows.x.rows;
+  // A trace of penalty keeps collinear columns harmless. Labels that separate need a whole row's worth.
+  const start = ((study.response.predictiveQuantile ? 1e-2 : 1) * unitCurvature(study) * weightOf(rows)) / rows.x.rows;
   const { error } = await judge.score({ structureFor: () => structure, penalty: 'ridge', lambdas: [start], start });
   // The rows judged may be easier or harder than all, by about as much as they are for the constant.
   const judged = joinRows(folds.map(({ test }) => test));

@@ -10,6 +10,8 @@ import { dot, sum } from '../support/vector.ts';
 /** The inverse of one system's A = ΦᵀWΦ + λS, where S is the identity but for the free terms. */
 export interface Factor {
   rank: number;
+  /** L, with LLᵀ = A, where the factor is that. */
+  lower?: Block;
   /** The coefficients that solve the system, one row a residual. */
   solution: Float64Array;
   /** Replaces each row by its product with A⁻¹. */
@@ -31,6 +33,7 @@ export function triangularFactor(job: Job, lower: Block, { lambda, free }: Ridge
   const { engine } = job;
   return {
     rank: lower.rows,
+    lower,
     solution,
     solve: (rows) => solveFactored(engine, lower, rows),
     async variances(rows) {

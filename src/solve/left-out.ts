@@ -1,7 +1,7 @@
 import type { Rows } from '../data/dataset.ts';
 import { asBlocks, eachSlab } from '../data/slabs.ts';
 import { addOffset, Features, type Structure } from '../design/basis.ts';
-import { download, rowBuffer, upload } from '../engine/engine.ts';
+import { type Block, download, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { Response } from '../formulas/response.ts';
 import { countRivals, toLogitVariances } from '../formulas/softmax.ts';
@@ -31,15 +31,41 @@ interface Fitted {
   rivals: boolean;
 }
 
+/** Gives φᵀA⁻¹φ under each factor for rows of features, which it spoils. There will be `count` rows in all. */
+async function varianceFunction(job: Job, { factors, whitening, coefficients: { columns } }: Fitted, count: number) {
+  const { engine } = job;
+  const [{ lower }] = factors;
+  const hasRoom = 8 * columns ** 2 < engine.granularity.memory / 8;
+  if (whitening && lower && factors.length === 1 && count > columns && hasRoom) {
+    const solve = await whitening.followedBy(job, lower);
+    return async (design: Block) => {
+      await solve(design);
+      return [engine.rowSquares(design)];
+    };
+  }
+  const copies = rowBuffer(engine, columns);
+  return async (design: Block) => {
+    await whitening?.whiten(job, design);
+    const variances: Float64Array[] = [];
+    for (const factor of factors) {
+      const spoilable = factor === factors.at(-1) ? design : copies(design.rows);
+      if (spoilable !== design) engine.copy(design, spoilable);
+      variances.push(await factor.variances(spoilable));
+    }
+    return variances;
+  };
+}
+
 /** Each training row's linear predictors had it been left out. */
 export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> {
   const { engine } = job;
-  const { structure, response, coefficients, factors, whitening, rivals } = fitted;
+  const { structure, response, coefficients, factors, rivals } = fitted;
   const { rows: outputs, columns } = coefficients;
   return scoped(job, async () => {
     const features = new Features(engine, structure);
     const weights = upload(engine, coefficients);
-    const [designs, copies, predictors] = [columns, columns, outputs].map((count) => rowBuffer(engine, count));
+    const [designs, predictors] = [columns, outputs].map((count) => rowBuffer(engine, count));
+    const variancesOf = await varianceFunction(job, fitted, rows.x.rows);
     const result = { ...zeros(rows.x.rows, outputs), variances: new Float64Array(rows.x.rows * outputs) };
     let [low, high] = [Infinity, -Infinity];
     await eachSlab(job, asBlocks(rows), Math.max(512, features.slabRows), async (slab, start) => {
@@ -50,13 +76,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
       const eta = addOffset(download(engine, predictors(count)), slab.offset);
       const { score, curvature } = linearize(response, eta, slab);
       if (rivals) countRivals(eta, curvature);
-      await whitening?.whiten(job, design);
-      const variances: Float64Array[] = [];
-      for (const factor of factors) {
-        const spoilable = factor === factors.at(-1) ? design : copies(count);
-        if (spoilable !== design) engine.copy(design, spoilable);
-        variances.push(await factor.variances(spoilable));
-      }
+      const variances = await variancesOf(design);
       for (let i = 0, at = 0; i < count; i++) {
         for (let k = 0; k < outputs; k++, at++) {
           const variance = variances[k % factors.length][i];

@@ -1,6 +1,6 @@
 import { type Block, download, type Engine, part, upload } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
-import { solveRows, substitute } from '../linalg/triangular.ts';
+import { multiplyTriangles, solveRows, substitute } from '../linalg/triangular.ts';
 import type { Matrix } from '../support/matrix.ts';
 import { inverseNorm } from './factor.ts';
 import { factorKernelMatrix, type RadialStructure, sideCondition } from './kernel-matrix.ts';
@@ -58,6 +58,22 @@ export class Whitening {
     const radial = this.#radialPart(rows);
     this.#project(radial);
     await solveRows(job, this.#root, radial);
+  }
+
+  /**
+   * A function that whitens rows and then applies `lower`⁻¹ to them, in one solve instead of two. It holds a block of
+   * the size of `lower`.
+   */
+  async followedBy(job: Job, lower: Block): Promise<(rows: Block) => Promise<void>> {
+    const both = this.#engine.allocate(lower.rows, lower.rows);
+    const count = this.#root.rows;
+    const terms = lower.rows - count;
+    this.#engine.copy(part(lower, 0, terms), part(both, 0, terms));
+    await multiplyTriangles(job, this.#root, part(lower, terms, count), part(both, terms, count));
+    return (rows) => {
+      this.#project(this.#radialPart(rows));
+      return solveRows(job, both, rows);
+    };
   }
 
   /** The model's own coefficients for each row of whitened ones. */

@@ -66,4 +66,11 @@ export function pickColumns({ data, rows, columns }: Matrix, start: number, end:
   return picked;
 }
 
-export const sideBySide = (left: Matrix, right: Matrix) => transpose(stackRows(transpose(left), transpose(right)));
+export function sideBySide(left: Matrix, right: Matrix): Matrix {
+  const both = zeros(left.rows, left.columns + right.columns);
+  for (let i = 0, at = 0; i < both.rows; i++) {
+    for (let j = 0; j < left.columns; j++) both.data[at++] = left.data[i * left.columns + j];
+    for (let j = 0; j < right.columns; j++) both.data[at++] = right.data[i * right.columns + j];
+  }
+  return both;
+}

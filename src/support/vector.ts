@@ -11,6 +11,12 @@ export function plusScaled(a: Float64Array, factor: number, b: Float64Array): Fl
   return result;
 }
 
+/** Writes (values − shift) · factor to `out`. */
+export function rescale(values: Float64Array, shift: number, factor: number, out: Float64Array): Float64Array {
+  for (let i = 0; i < values.length; i++) out[i] = (values[i] - shift) * factor;
+  return out;
+}
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < values.length; i++) total += values[i];

@@ -2,7 +2,7 @@ import { coordinateSets } from '../design/chart.ts';
 import { placeIn, type Space } from '../design/space.ts';
 import { productOf } from '../linalg/product.ts';
 import { columnOf, type Matrix, toArrays, transpose, zeros } from '../support/matrix.ts';
-import { dot, range, sum } from '../support/vector.ts';
+import { dot, range, rescale, sum } from '../support/vector.ts';
 import type { Study } from './study.ts';
 import { WARP_PARAMETERS, WarpFamily } from './warping.ts';
 
@@ -83,8 +83,7 @@ export class Geometry {
     const shifts = warped.map((each) => (each ? sum(each.values) / points : 0));
     const scaled = zeros(count, points);
     for (const [a, axis] of axes.entries()) {
-      const values = warped[a]?.values ?? rowOf(this.plain, axis);
-      for (let i = 0; i < points; i++) scaled.data[a * points + i] = (values[i] - shifts[a]) * factors[a];
+      rescale(warped[a]?.values ?? rowOf(this.plain, axis), shifts[a], factors[a], rowOf(scaled, a));
     }
     const mixed = shaping.mixing.length > 0;
     const mixing = {

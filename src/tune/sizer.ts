@@ -18,6 +18,8 @@ import { type Choice, type Hint, Tuner } from './tuner.ts';
 /** Shares of the held-out deviance that four times the centers must save: to be kept, doubled, or raised to the most. */
 const GAIN = { keep: 0.002, double: 0.006, most: 0.018 };
 const FIRST_RUNG = 256;
+/** A table with fewer rows gets less of the effort, so that it does not take as long as a large one. */
+const FULL_EFFORT_ROWS = 4000;
 const MOST_CENTERS = 12_000;
 /** Above this many rows, the distinct points are not counted. */
 const COUNTED_ROWS = 200_000;
@@ -47,8 +49,7 @@ export class Sizer {
     // A held-out error is reported, so there it must keep the spread among repeats.
     this.#rows = (request.validation ?? rows.groups) === undefined ? mergeRepeats(rows) : rows;
     this.#hint = hint;
-    // A small table should not take as long as a large one.
-    const share = clamp((rows.x.rows / 4000) ** 1.3, 0.03, 1);
+    const share = clamp((rows.x.rows / FULL_EFFORT_ROWS) ** 1.3, 0.03, 1);
     this.#budget = new Budget(study.job, request.effort.searchFlops * share);
   }
 
@@ -141,7 +142,10 @@ export class Sizer {
     // Least squares whitens and sums the products once. Other fits do that about six times, among many cheap passes.
     const square = (response.linear ? 2 : 6 * (1 + intercepts.length)) * data.count + 2 * judged;
     const linear = entryFlops(this.#space.axes.length) * ((response.linear ? 1 : 12) * data.count + judged);
-    return (Math.sqrt(linear ** 2 + 4 * square * this.#request.effort.fitFlops) - linear) / (2 * square);
+    // On a small table, least squares takes the dual form. Other fits have nothing so cheap, and should be as quick.
+    const flops =
+      this.#request.effort.fitFlops * (response.linear ? 1 : Math.min(1, (data.count / FULL_EFFORT_ROWS) ** 2));
+    return (Math.sqrt(linear ** 2 + 4 * square * flops) - linear) / (2 * square);
   }
 
   #judge(count: number): Judge {

@@ -1,6 +1,6 @@
 import { momentsOf } from '../design/moments.ts';
-import { type Warp, warpFunction } from '../design/warp.ts';
-import { dot, range, sum } from '../support/vector.ts';
+import { polynomialAt, type Warp, warpFunction } from '../design/warp.ts';
+import { dot, plusScaled, range, rescale, sum } from '../support/vector.ts';
 
 /** A warp's slope is a Bernstein polynomial with this many positive coefficients, so the warp always rises. */
 const PIECES = 6;
@@ -17,10 +17,10 @@ const INTEGRALS = range(PIECES).map((k) =>
   ),
 );
 
-function standardized(values: Float64Array): { values: Float64Array; mean: number; spread: number } {
+function standardized(values: Float64Array): { values: Float64Array; spread: number } {
   const { mean, squares } = momentsOf({ data: values, rows: values.length, columns: 1 });
   const spread = Math.sqrt(squares[0] / values.length) || 1;
-  return { values: values.map((value) => (value - mean[0]) / spread), mean: mean[0], spread };
+  return { values: rescale(values, mean[0], 1 / spread, new Float64Array(values.length)), spread };
 }
 
 function skewAndKurtosis(values: Float64Array): [number, number] {
@@ -52,11 +52,26 @@ function bendFor(values: Float64Array, low: number, high: number): Warp['bend'] 
   return bends[oddness.indexOf(Math.min(...oddness))];
 }
 
+/** A bend, and a column's positions under it with their standard deviation. */
+interface Eased {
+  ease: number;
+  warp: Warp;
+  positions: Float64Array;
+  spread: number;
+}
+
+function polynomialValues(polynomial: number[], positions: Float64Array): Float64Array {
+  const values = new Float64Array(positions.length);
+  for (let i = 0; i < values.length; i++) values[i] = polynomialAt(polynomial, positions[i]);
+  return values;
+}
+
 /** The warps of one column, by their parameters. All zeros give the bend alone, with unit variance. */
 export class WarpFamily {
   readonly bent: boolean;
   readonly #values: Float64Array;
   readonly #base: Warp;
+  #recent: Eased[] = [];
 
   /** Nothing for a column with too few values to reshape. */
   static of(values: Float64Array, low: number, high: number): WarpFamily | undefined {
@@ -74,24 +89,11 @@ export class WarpFamily {
   at(parameters: Float64Array) {
     const stretches = parameters.subarray(0, PIECES).map(Math.exp);
     const shaped = (ease: number) => {
-      const { low, high, bend } = this.#base;
-      const warp: Warp = {
-        low,
-        high,
-        ...(bend && { bend: { ...bend, scale: bend.scale * Math.exp(ease) } }),
-        polynomial: [0, 1],
-      };
-      const positions = this.#values.map(warpFunction(warp).value);
-      const { spread } = standardized(positions);
-      warp.polynomial = range(PIECES + 1).map(
+      const { warp, positions, spread } = this.#eased(this.bent ? ease : 0);
+      const polynomial = range(PIECES + 1).map(
         (power) => sum(stretches.map((stretch, k) => stretch * INTEGRALS[k][power])) / spread,
       );
-      return {
-        warp,
-        positions,
-        spread,
-        values: positions.map(warpFunction({ low: 0, high: 1, polynomial: warp.polynomial }).value),
-      };
+      return { warp: { ...warp, polynomial }, positions, spread, values: polynomialValues(polynomial, positions) };
     };
     const { warp, positions, spread, values } = shaped(parameters[PIECES]);
     const pullBack = (slopes: Float64Array, reshaping: boolean): number[] => {
@@ -100,14 +102,24 @@ export class WarpFamily {
         for (let power = 0, term = slopes[i]; power <= PIECES; power++, term *= positions[i]) moments[power] += term;
       }
       const step = 1e-6;
-      const eased = this.bent
-        ? shaped(parameters[PIECES] + step).values.map((value, i) => (value - values[i]) / step)
-        : undefined;
       return [
         ...INTEGRALS.map((integral, k) => (stretches[k] * dot(integral, moments)) / spread),
-        eased ? dot(eased, slopes) : 0,
+        this.bent ? dot(plusScaled(shaped(parameters[PIECES] + step).values, -1, values), slopes) / step : 0,
       ];
     };
     return { warp, values, pullBack };
+  }
+
+  /** The bend alone. Most steps of a search leave its ease as it is, so the last two are kept. */
+  #eased(ease: number): Eased {
+    let eased = this.#recent.find((each) => each.ease === ease);
+    if (eased) return eased;
+    const { low, high, bend } = this.#base;
+    const scaled = bend && { bend: { ...bend, scale: bend.scale * Math.exp(ease) } };
+    const warp = { low, high, ...scaled, polynomial: [0, 1] };
+    const positions = this.#values.map(warpFunction(warp).value);
+    eased = { ease, warp, positions, spread: standardized(positions).spread };
+    this.#recent = [eased, ...this.#recent.slice(0, 1)];
+    return eased;
   }
 }
