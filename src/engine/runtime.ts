@@ -1,6 +1,6 @@
 import { platform } from '#platform';
 import { fromBase64 } from '../support/base64.ts';
-import { FUSED_BINARY, PLAIN_BINARY } from './binary.generated.ts';
+import { FUSING_MASK, PLAIN_BINARY } from './binary.generated.ts';
 import { Heap } from './heap.ts';
 import {
   ARGUMENTS,
@@ -45,8 +45,9 @@ const WORKER = `({ module, memory, thread, scratch }) => {
 let compiled: WebAssembly.Module | undefined;
 
 function compile(): WebAssembly.Module {
-  const fused = fromBase64(FUSED_BINARY);
-  return new WebAssembly.Module(WebAssembly.validate(fused) ? fused : fromBase64(PLAIN_BINARY));
+  const [plain, fused] = [PLAIN_BINARY, FUSING_MASK].map(fromBase64);
+  for (let i = 0; i < fused.length; i++) fused[i] ^= plain[i];
+  return new WebAssembly.Module(WebAssembly.validate(fused) ? fused : plain);
 }
 
 /** The Wasm instance and the threads that share its memory. The calling thread always works too. */

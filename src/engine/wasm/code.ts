@@ -51,7 +51,9 @@ export class Body {
 
   /** a · b + c in each lane, in one instruction where the runtime has it. */
   multiplyAdd(a: Code, b: Code, c: Code, lanes: Lanes = 'f64x2'): Code {
-    return this.#fused ? op(`${lanes}.relaxed_madd`, a, b, c) : op(`${lanes}.add`, op(`${lanes}.mul`, a, b), c);
+    if (!this.#fused) return op(`${lanes}.add`, op(`${lanes}.mul`, a, b), c);
+    // Three bytes stand in for the product, so that one build ships as its slight difference from the other.
+    return op(`${lanes}.relaxed_madd`, a, b, '(nop) (nop) (nop)', c);
   }
 
   do(name: string, ...operands: Int[]): void {
