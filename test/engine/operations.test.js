@@ -6,7 +6,7 @@ import { withJob } from '../../src/engine/start.ts';
 import { KERNEL_NAMES } from '../../src/formulas/kernels.ts';
 import { cholesky } from '../../src/linalg/cholesky.ts';
 import { addToDiagonal, mirrorLower, multiply } from '../../src/linalg/product.ts';
-import { inverseDiagonal, invertFactored, solveRows } from '../../src/linalg/triangular.ts';
+import { inverseDiagonal, invertFactored, multiplyTriangles, solveRows } from '../../src/linalg/triangular.ts';
 import { draws, expectClose, flip, NAIVE_KERNELS, product, range, sum, toMatrix } from '../support/oracles.js';
 
 const backend = process.env.RBFIT_BACKEND;
@@ -92,6 +92,44 @@ test('Cholesky, its solves and its inverse satisfy their identities', () =>
       rows.map((row, i) => row[i]),
       1e-12,
     );
+  }));
+
+test('rows that start with zeros are multiplied and solved like any other', () =>
+  holds({ n: size(290), count: size(70), transpose: fc.boolean() }, 20, async (job, { n, count, transpose }, d) => {
+    const lower = d.points(n, n).map((row, i) => row.map((v, j) => (j < i ? v / n : +(j === i))));
+    const zeros = Math.floor((n + 1) * d.uniform());
+    const unknowns = d.points(count, n).map((row, i) => row.map((v, j) => (j < zeros + i ? 0 : v)));
+    if (transpose) for (const row of unknowns) row.reverse();
+    const [triangle, sides] = [inset(job.engine, lower), job.engine.allocate(count, n)];
+    await multiply(job, inset(job.engine, unknowns), triangle, sides, { transposeB: !transpose });
+    expectClose(job.engine.read(sides), product(unknowns, transpose ? lower : flip(lower)), 1e-13);
+    await solveRows(job, triangle, sides, transpose);
+    expectClose(job.engine.read(sides), unknowns, 1e-13);
+  }));
+
+test('a product of triangles ignores what lies above them', () =>
+  holds({ n: size(290), lead: fc.nat(5) }, 10, async (job, { n, lead }, d) => {
+    const shapes = [0, lead].map((extra) => ({ extra, values: d.points(n, n + extra) }));
+    const withAbove = (above) =>
+      shapes.map(({ extra, values }) => values.map((row, i) => row.map((v, j) => (j > i + extra ? above : v))));
+    const out = job.engine.allocate(n, n + lead);
+    await multiplyTriangles(job, ...withAbove(Number.NaN).map((rows) => inset(job.engine, rows)), out);
+    expectClose(job.engine.read(out), product(...withAbove(0)), 1e-13);
+  }));
+
+test('the lower triangle of a kernel matrix comes out the same alone', () =>
+  holds({ n: size(300), p: fc.constantFrom(2, 700) }, 10, async ({ engine }, { n, p }, d) => {
+    const centers = toMatrix(d.points(n, p));
+    const widths = new Float64Array(n).fill(Math.sqrt(p));
+    const basis = engine.loadBasis({ kernel: 'matern32', alpha: 1, manhattan: false, centers, widths });
+    for (const method of ['values', 'slopes']) {
+      const [whole, half] = [false, true].map((lower) => {
+        const out = engine.allocate(n, n);
+        basis[method](centers, out, lower);
+        return engine.read(out).filter((_, at) => at % n <= at / n);
+      });
+      expectClose(half, whole, 0);
+    }
   }));
 
 test('Cholesky refuses a matrix that is not definite', () =>

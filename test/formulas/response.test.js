@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { FAMILIES, FAMILY_NAMES } from '../../src/formulas/families.ts';
 import { LINK_NAMES, LINKS } from '../../src/formulas/links.ts';
 import { createResponse } from '../../src/formulas/response.ts';
+import { countRivals, toLogitVariances } from '../../src/formulas/softmax.ts';
 import { expectNear, reference } from './reference.js';
 
 const matrix = (values, columns = 1) => ({ data: Float64Array.from(values), rows: values.length / columns, columns });
@@ -123,6 +124,33 @@ test('two multinomial labels are a binomial', () => {
   const weights = Float64Array.of(2, 0.5, 1);
   expectNear(multinomial.pearson(...two, weights), binomial.pearson(...one, weights), 1e-13);
   expectNear(multinomial.logLikelihood(...two, weights, 1), binomial.logLikelihood(...one, weights, 1), 1e-13);
+});
+
+test.each([[[0.3, -0.3]], [[40, 0]], [[1, 1, 1, 1, 1]]])(
+  'with its rivals, a label has its full information at %j',
+  (row) => {
+    const eta = matrix(row, row.length);
+    const response = createResponse({ family: 'multinomial', link: 'logit' });
+    const { means, curvature } = evaluate(
+      response,
+      eta,
+      matrix(
+        row.map((_, k) => +(k === 0)),
+        row.length,
+      ),
+    );
+    countRivals(eta, curvature);
+    // In these cases, diag(p) − ppᵀ has one eigenvalue on all moves that sum to zero.
+    const eigenvalue = row.length === 2 ? 2 * means[0] * means[1] : 1 / row.length;
+    for (const value of curvature) expectNear(value / eigenvalue, 1, 1e-13);
+  },
+);
+
+test("a logit's variance is its predictor's plus that of its rivals' weighted mean", () => {
+  const variances = Float64Array.of(1, 2, 4);
+  toLogitVariances(matrix([0.5, 0.3, 0.2].map(Math.log), 3), variances);
+  const expected = [1 + 0.6 ** 2 * 2 + 0.4 ** 2 * 4, 2 + (25 * 1 + 4 * 4) / 49, 4 + (25 * 1 + 9 * 2) / 64];
+  for (const [k, value] of expected.entries()) expectNear(variances[k], value, 1e-13);
 });
 
 test('the tweedie series meets its saddlepoint limit', () => {

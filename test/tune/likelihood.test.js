@@ -14,13 +14,14 @@ import { openStudy } from '../../src/tune/study.ts';
 import { draws, expectClose, range, toMatrix } from '../support/oracles.js';
 
 /** Skewed, repeated and grouped rows with two outputs, and a process with every parameter away from zero. */
-async function setUp(job) {
+async function setUp(job, grouped = true) {
   const { normal, uniform } = draws(5);
   const points = range(50).map(() => [Math.exp(1.5 * normal()), normal(), uniform()]);
   const x = [...points, ...points.slice(0, 10)];
   const y = x.map(([a, b]) => [Math.log(a) + 0.1 * normal(), b * b + 0.1 * normal()]);
   const weights = Float64Array.from(x, () => 0.5 + uniform());
-  const rows = { x: toMatrix(x), y: toMatrix(y), weights, groups: Float64Array.from(x, (_, i) => i % 10) };
+  const groups = grouped ? Float64Array.from(x, (_, i) => i % 10) : undefined;
+  const rows = { x: toMatrix(x), y: toMatrix(y), weights, groups };
   const response = createResponse({ family: 'gaussian', link: 'identity' });
   const given = { job, data: inMemory(rows), seed: 0, chart: flatChart(3), columns: [], response, warnings: [] };
   const study = await openStudy(given, []);
@@ -35,9 +36,9 @@ async function setUp(job) {
   return { arena: { job, geometry, evidence, blocks, temperature: 1.5 }, process, sites };
 }
 
-test("the likelihood's slopes match finite differences in every parameter", () =>
+test.each([true, false])("the likelihood's slopes match finite differences in every parameter, groups %s", (grouped) =>
   withJob({}, async (job) => {
-    const { arena, process } = await setUp(job);
+    const { arena, process } = await setUp(job, grouped);
     const { slopes } = await costOf(arena, process);
     for (const [key, values] of Object.entries(process.parameters)) {
       const differences = [];
@@ -49,7 +50,8 @@ test("the likelihood's slopes match finite differences in every parameter", () =
       }
       expectClose(slopes[key], differences, 1e-5);
     }
-  }));
+  }),
+);
 
 test('the likelihood of two points is the closed form', () =>
   withJob({}, async (job) => {

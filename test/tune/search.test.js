@@ -190,3 +190,17 @@ test('classes that happen to separate do not make the model certain', async () =
   // The best possible log loss is 0.06, and a certain model's is several times that.
   expect(sum(losses) / losses.length).toBeLessThan(0.11);
 });
+
+test('the expected error of many labels is within 15% of the error on new rows', async () => {
+  const { normal, points } = draws(16);
+  const homes = points(8, 3, normal);
+  const sample = (count) => range(count).map((i) => homes[i % 8].map((value) => value + 0.6 * normal()));
+  const model = await fit(
+    sample(1200),
+    range(1200).map((i) => `kind ${i % 8}`),
+    { effort: 'fast' },
+  );
+  const shares = model.predict(sample(8000));
+  const logLoss = -sum(range(8000).map((i) => Math.log(shares[8 * i + (i % 8)]))) / 8000;
+  expect(Math.abs(model.summary.expectedError.model / logLoss - 1)).toBeLessThan(0.15);
+});
