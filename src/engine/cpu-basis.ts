@@ -1,6 +1,6 @@
 import { KERNEL_NAMES, type KernelName } from '../formulas/kernels.ts';
 import { type Matrix, rowRange } from '../support/matrix.ts';
-import { extentOf, largest } from '../support/vector.ts';
+import { extentOf, largest, range } from '../support/vector.ts';
 import { OPERATION } from './binary.generated.ts';
 import type { CpuEngine } from './cpu.ts';
 import type { Block, LoadedBasis, RadialBasis, Scaling } from './engine.ts';
@@ -27,18 +27,7 @@ function pack({ centers: { data, rows, columns }, widths }: RadialBasis, size: n
   return panels;
 }
 
-function scaleInto(
-  out: Float64Array | Float32Array,
-  start: number,
-  { data, rows, columns }: Matrix,
-  axes: readonly Scaling[],
-): void {
-  const count = axes.length;
-  for (let a = 0; a < count; a++) {
-    const { coordinate, shift, factor } = axes[a];
-    for (let i = 0; i < rows; i++) out[start + i * count + a] = (data[i * columns + coordinate] - shift) * factor;
-  }
-}
+const unscaled = (columns: number) => range(columns).map((coordinate) => ({ coordinate, shift: 0, factor: 1 }));
 
 /** Whether float32 keeps four digits of z near every center, and has the range for its squares. */
 function suitsSingles({ centers, widths }: RadialBasis): boolean {
@@ -57,11 +46,12 @@ const rowsOf =
 export class CpuBasis implements LoadedBasis {
   readonly #engine: CpuEngine;
   readonly #basis: RadialBasis;
-  readonly #axes: readonly Scaling[] | undefined;
+  /** The address of each axis's coordinate, shift and factor, or 0 for none. */
+  readonly #axes: number;
   readonly #panels: number;
   readonly #singlePanels: number | undefined;
 
-  constructor(engine: CpuEngine, basis: RadialBasis, axes: readonly Scaling[] | undefined, coarse: boolean) {
+  constructor(engine: CpuEngine, basis: RadialBasis, scalings: readonly Scaling[] | undefined, coarse: boolean) {
     let panels = packed.get(basis);
     if (!panels) {
       panels = pack(basis, PANEL);
@@ -69,13 +59,22 @@ export class CpuBasis implements LoadedBasis {
     }
     this.#engine = engine;
     this.#basis = basis;
-    this.#axes = axes;
+    const singles = coarse && suitsSingles(basis);
+    // Scaling is also what rounds the points to float32.
+    const axes = scalings ?? (singles ? unscaled(basis.centers.columns) : undefined);
+    this.#axes = axes ? engine.reserve(3 * axes.length) : 0;
+    const { heap } = engine;
+    for (let a = 0, at = this.#axes; axes && a < axes.length; a++) {
+      heap[at++] = axes[a].coordinate;
+      heap[at++] = axes[a].shift;
+      heap[at++] = axes[a].factor;
+    }
     this.#panels = engine.reserve(panels.length);
     engine.heap.set(panels, this.#panels);
-    if (!coarse || !suitsSingles(basis)) return;
-    const singles = pack(basis, 2 * PANEL);
-    this.#singlePanels = engine.reserve(singles.length / 2);
-    engine.runtime.heap.singles.set(singles, 2 * this.#singlePanels);
+    if (!singles) return;
+    const wide = pack(basis, 2 * PANEL);
+    this.#singlePanels = engine.reserve(wide.length / 2);
+    engine.runtime.heap.singles.set(wide, 2 * this.#singlePanels);
   }
 
   values(points: Matrix, out: Block, lower = false): void {
@@ -124,18 +123,17 @@ export class CpuBasis implements LoadedBasis {
     const [{ rows }, { columns }] = [points, centers];
     const formula = formulaIndex(kernel, variant);
     const [panels, bytes] = variant === 'single' ? [this.#singlePanels as number, 4] : [this.#panels, 8];
-    const slab = Math.min(rows, BASIS_ROWS * Math.ceil(SLAB_ENTRIES / BASIS_ROWS / (columns + 1)));
+    const slab = Math.min(rows, BASIS_ROWS * Math.ceil(SLAB_ENTRIES / BASIS_ROWS / (points.columns + 1)));
     const mark = engine.mark();
-    const address = engine.reserve(slab * columns);
+    const copied = this.#axes > 0;
+    const given = engine.reserve(slab * (points.columns + (copied ? columns : 0)));
+    const placed = copied ? given + slab * points.columns : given;
     for (let row = 0; row < rows; row += slab) {
       const count = Math.min(slab, rows - row);
       const piece = count === rows ? points : rowRange(points, row, row + count);
-      const { numbers, singles } = engine.runtime.heap;
-      const [target, start] = [bytes === 8 ? numbers : singles, (8 * address) / bytes];
-      if (this.#axes) scaleInto(target, start, piece, this.#axes);
-      else target.set(piece.data, start);
-      const args = [8 * address, count, bytes * columns, 8 * panels, centers.rows, +manhattan, formula, alpha * alpha];
-      args.push(...outputAt(row));
+      engine.heap.set(piece.data, given);
+      const args = [8 * placed, count, bytes * columns, 8 * panels, centers.rows, +manhattan, formula, alpha * alpha];
+      args.push(8 * given, 8 * points.columns, 8 * this.#axes, ...outputAt(row));
       engine.run(operation, Math.ceil(count / BASIS_ROWS), count * centers.rows * (3 * columns + KERNEL_COST), args);
     }
     engine.release(mark);

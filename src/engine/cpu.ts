@@ -39,6 +39,7 @@ export class CpuEngine implements Engine {
   readonly #held: number[] = [];
   readonly #threads: number;
   #work = 0;
+  #aside: (() => void) | undefined;
 
   /** With no count of threads, it uses every core. */
   constructor(threads = 64) {
@@ -89,7 +90,23 @@ export class CpuEngine implements Engine {
       this.#work += flops;
       if (this.#work >= WORTH_A_THREAD) this.runtime.startHelpers(Math.min(this.#threads, platform.cores()) - 1);
     }
-    this.runtime.run(operation, tasks, args, shared ? this.#threads - 1 : 0);
+    this.runtime.run(operation, tasks, args, shared ? this.#threads - 1 : 0, shared ? this.#takeAside() : undefined);
+  }
+
+  overlap(calls: () => void, aside: () => void): void {
+    this.#aside = aside;
+    try {
+      calls();
+      this.#takeAside()?.();
+    } finally {
+      this.#aside = undefined;
+    }
+  }
+
+  #takeAside(): (() => void) | undefined {
+    const aside = this.#aside;
+    this.#aside = undefined;
+    return aside;
   }
 
   write({ address, rows, columns, stride }: Block, values: Float64Array): void {

@@ -90,6 +90,9 @@ export interface Engine {
   release(mark: number): void;
   close(): void;
 
+  /** Makes the calls, and does `aside`, which may not use the engine, while they run. Absent where calls only queue. */
+  overlap?(calls: () => void, aside: () => void): void;
+
   /** Fills the block from dense row-major values. */
   write(block: Block, values: Float64Array): void;
   /** The block's dense row-major values, in `values` if that is given. */
@@ -129,6 +132,11 @@ export function upload(engine: Engine, { data, rows, columns }: Matrix): Block {
 
 export function download(engine: Engine, block: Block): Matrix {
   return { data: engine.read(block), rows: block.rows, columns: block.columns };
+}
+
+export function overlap(engine: Engine, calls: () => void, aside: () => void): void {
+  if (engine.overlap) engine.overlap(calls, aside);
+  else for (const work of [calls, aside]) work();
 }
 
 /** Gives a block with the rows asked for, reusing the last one when that is large enough. */

@@ -105,14 +105,15 @@ export class Runtime {
     }
   }
 
-  /** Runs all tasks of an operation, with the help of up to `helpers` other threads. */
-  run(operation: number, tasks: number, args: readonly number[], helpers: number): void {
+  /** Runs all tasks of an operation, with the help of up to `helpers` other threads. They start during `first`. */
+  run(operation: number, tasks: number, args: readonly number[], helpers: number, first?: () => void): void {
     const words = this.#words;
     const { numbers } = this.heap;
     words[CONTROL.operation / 4] = operation;
     for (let i = 0; i < args.length; i++) numbers[ARGUMENTS / 8 + i] = args[i];
     const sharers = Math.min(helpers + 1, this.helpers + 1, tasks);
     if (sharers <= 1) {
+      first?.();
       this.exports.runAlone(tasks, this.#scratch);
       return;
     }
@@ -129,6 +130,15 @@ export class Runtime {
       Atomics.add(words, WAKE_UPS, 1);
       Atomics.notify(words, WAKE_UPS);
     }
+    try {
+      first?.();
+    } finally {
+      this.#join(sharers);
+    }
+  }
+
+  #join(sharers: number): void {
+    const words = this.#words;
     try {
       this.exports.drain(0, this.#scratch);
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { Pass, Rows } from '../data/dataset.ts';
 import { eachSlab } from '../data/slabs.ts';
 import { addOffset, Features, type Structure } from '../design/basis.ts';
-import { download, rowBuffer, upload } from '../engine/engine.ts';
+import { type Block, download, overlap, rowBuffer, upload } from '../engine/engine.ts';
 import { scoped } from '../engine/job.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { createResponse, type Response } from '../formulas/response.ts';
@@ -50,23 +50,39 @@ export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }>
       const features = new Features(engine, structure, coarse);
       const weights = upload(engine, coefficients);
       const descent = engine.allocate(coefficients.rows, features.count);
-      const buffers = [features.count, coefficients.rows].map((columns) => rowBuffer(engine, columns));
+      const widths = [coefficients.rows, features.count, features.count];
+      const [perRow, ...designs] = widths.map((columns) => rowBuffer(engine, columns));
       let deviance = 0;
-      await eachSlab(job, blocks, features.slabRows, (rows) => {
-        const [design, perRow] = buffers.map((buffer) => buffer(rows.x.rows));
-        features.fill(rows.x, design);
-        engine.multiply(design, weights, perRow, { transposeB: true });
-        const eta = addOffset(download(engine, perRow), rows.offset);
-        deviance += totalDeviance(response, eta, rows);
-        engine.write(perRow, linearize(response, eta, rows).score);
-        engine.multiply(perRow, design, descent, { transposeA: true, accumulate: true });
-      });
+      let waiting: { rows: Rows; design: Block; eta: Matrix } | undefined;
+      // The host scores each slab while the engine fills the next.
+      const absorb = (fillNext: () => void) => {
+        if (!waiting) return fillNext();
+        const { rows, design, eta } = waiting;
+        let score!: Float64Array;
+        overlap(engine, fillNext, () => {
+          deviance += totalDeviance(response, eta, rows);
+          score = linearize(response, eta, rows).score;
+        });
+        engine.write(perRow(eta.rows), score);
+        engine.multiply(perRow(eta.rows), design, descent, { transposeA: true, accumulate: true });
+        waiting = undefined;
+      };
+      for await (const block of blocks) {
+        await eachSlab(job, [block], features.slabRows, (rows) => {
+          const design = designs.reverse()[0](rows.x.rows);
+          absorb(() => features.fill(rows.x, design));
+          engine.multiply(design, weights, perRow(design.rows), { transposeB: true });
+          waiting = { rows, design, eta: addOffset(download(engine, perRow(design.rows)), rows.offset) };
+        });
+        // A block's rows last only until the next is read.
+        absorb(() => undefined);
+      }
       return { deviance, descent: engine.read(descent) };
     }),
   merge: (a, b) => ({ deviance: a.deviance + b.deviance, descent: plusScaled(a.descent, 1, b.descent) }),
 };
 
-/** Pearson's χ² and the log-likelihood of each output, or of all together where they are coupled. */
+/** With no dispersions, Pearson's χ² of each output, or of all if they are coupled. With them, the log-likelihood. */
 export const ASSESS: Pass<Candidate & { dispersions: number[] }, { pearson: Float64Array; logLikelihood: number }> = {
   name: 'assess',
   run: (blocks, { structure, response: spec, coefficients, dispersions }, job) =>
@@ -79,8 +95,8 @@ export const ASSESS: Pass<Candidate & { dispersions: number[] }, { pearson: Floa
         const both = [predict(rows.x, rows.offset), rows.y];
         for (let k = 0; k < total.pearson.length; k++) {
           const [eta, y] = total.pearson.length === 1 ? both : both.map((matrix) => pickColumns(matrix, k, k + 1));
-          total.pearson[k] += response.pearson(eta, y, rows.weights);
-          if (dispersions[k] > 0) total.logLikelihood += response.logLikelihood(eta, y, rows.weights, dispersions[k]);
+          if (dispersions.length === 0) total.pearson[k] += response.pearson(eta, y, rows.weights);
+          else if (dispersions[k] > 0) total.logLikelihood += response.logLikelihood(eta, y, rows.weights, dispersions[k]);
         }
       });
       return total;

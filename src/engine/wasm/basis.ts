@@ -118,8 +118,25 @@ export const FORMULA_TYPE = `(type $formula (func (param ${Object.values(MAP).jo
 const BASIS = {
   ...ints('points', 'rows', 'stride', 'panels', 'centers', 'manhattan', 'formula'),
   alphaSquare: 'f64',
+  ...ints('given', 'givenStride', 'axes'),
 } as const;
 type BasisArguments = Record<keyof typeof BASIS | 'task' | 'scratch', Code>;
+
+/** Makes the points from `first` up to `end` out of the given ones. Each axis is a coordinate, a shift and a factor. */
+function scalePoints(f: Body, a: BasisArguments, first: Code, end: Code, bytes: number): void {
+  const axis = f.let('i32', a.axes);
+  f.for(0, a.stride, bytes, (byte) => {
+    const source = f.let('i32', at(a.given, op('i32.trunc_sat_f64_s', load(axis))));
+    const [shift, factor] = [8, 16].map((offset) => f.let('f64', load(axis, offset)));
+    f.for(first, end, 1, (i) => {
+      const value = op('f64.mul', op('f64.sub', load(at(source, i, a.givenStride)), shift), factor);
+      const target = at(plus(a.points, byte), i, a.stride);
+      if (bytes === 8) f.store(target, value);
+      else f.do('f32.store', target, op('f32.demote_f64', value));
+    });
+    f.advance(axis, 24);
+  });
+}
 
 /** Hands `visit` one point's z² to the `count` centers from `start` on, for each point of the task. */
 function eachChunk(
@@ -129,6 +146,7 @@ function eachChunk(
   { lanes, bytes } = DOUBLE,
 ) {
   const { first, end } = share(f, a.task, BASIS_ROWS, a.rows);
+  f.when(a.axes, () => scalePoints(f, a, first, end, bytes));
   f.for(0, a.centers, CHUNK, (start) => {
     const count = f.let('i32', least(minus(a.centers, start), CHUNK));
     const row = f.let('i32', first);
