@@ -11,7 +11,7 @@ import { RbfitError } from '../support/errors.ts';
 import { type Matrix, transpose, zeros } from '../support/matrix.ts';
 import { dot, plusScaled } from '../support/vector.ts';
 import { type Candidate, linearize } from './sweep.ts';
-import { type PackedWhitening, Whitening } from './whitening.ts';
+import { type PackedWhitening, type RowWhitener, Whitening } from './whitening.ts';
 
 /**
  * The weighted least-squares problem whose solution is the step from a candidate. Its rows are √W [features, working
@@ -34,7 +34,7 @@ function eachSystemBlock(
   job: Job,
   blocks: RowBlocks,
   linearization: Linearization,
-  whitening: Whitening | undefined,
+  whitening: RowWhitener | undefined,
   absorb: (system: number, rows: Block, end: number) => Promise<void>,
 ): Promise<void> {
   const { engine } = job;
@@ -58,7 +58,7 @@ function eachSystemBlock(
       const about = fromTargets ? response.start(rows.y, fromTargets) : eta;
       const { score, curvature } = linearize(response, about, rows);
       if (rivals) countRivals(about, curvature);
-      await whitening?.whiten(job, part(block, 0, count, 0, features.count));
+      await whitening?.whiten(job, part(block, 0, count, 0, features.count), start);
       for (let system = 0; system < systems; system++) {
         const target = system < systems - 1 ? copies(count) : block;
         if (target !== block) engine.copy(block, target);
@@ -88,7 +88,7 @@ export function addGrams(
   job: Job,
   blocks: RowBlocks,
   linearization: Linearization,
-  whitening: Whitening | undefined,
+  whitening: RowWhitener | undefined,
   grams: Block[],
   { onRows, ...options }: GramOptions = {},
 ): Promise<void> {

@@ -96,7 +96,8 @@ export const ASSESS: Pass<Candidate & { dispersions: number[] }, { pearson: Floa
         for (let k = 0; k < total.pearson.length; k++) {
           const [eta, y] = total.pearson.length === 1 ? both : both.map((matrix) => pickColumns(matrix, k, k + 1));
           if (dispersions.length === 0) total.pearson[k] += response.pearson(eta, y, rows.weights);
-          else if (dispersions[k] > 0) total.logLikelihood += response.logLikelihood(eta, y, rows.weights, dispersions[k]);
+          else if (dispersions[k] > 0)
+            total.logLikelihood += response.logLikelihood(eta, y, rows.weights, dispersions[k]);
         }
       });
       return total;
