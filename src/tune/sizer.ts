@@ -144,7 +144,7 @@ export class Sizer {
     const linear = entryFlops(this.#space.axes.length) * ((response.linear ? 1 : 12) * data.count + judged);
     // On a small table, least squares takes the dual form. Other fits have nothing so cheap, and should be as quick.
     const flops =
-      this.#request.effort.fitFlops * (response.linear ? 1 : Math.min(1, (data.count / FULL_EFFORT_ROWS) ** 2));
+      this.#request.effort.fitFlops * (response.linear ? 1 : Math.min(1, (data.count / FULL_EFFORT_ROWS) ** 2.5));
     return (Math.sqrt(linear ** 2 + 4 * square * flops) - linear) / (2 * square);
   }
 
