@@ -17,6 +17,8 @@ import { type Choice, type Hint, Tuner } from './tuner.ts';
 
 /** Shares of the held-out deviance that four times the centers must save: to be kept, doubled, or raised to the most. */
 const GAIN = { keep: 0.002, double: 0.006, most: 0.018 };
+/** Misses lie mostly where the rows are thin, so only this share of them counts as noise everywhere. */
+const MISS_AS_NOISE = 1 / 3;
 const FIRST_RUNG = 256;
 /** A table with fewer rows gets less of the effort, so that it does not take as long as a large one. */
 const FULL_EFFORT_ROWS = 4000;
@@ -29,6 +31,16 @@ export const rowsToJudge = (centers: number) => Math.max(4000, (centers > PATH_L
 
 export function placed(study: Study, request: Request, space: Space, count: number): Promise<Matrix> {
   return placeCenters(study.job, { ...study, space }, methodOf(request) === 'random' ? 'random' : 'kmeans', count);
+}
+
+/**
+ * The λ for `count` centers. The likelihood's suits every point as a center. What fewer centers miss acts as more noise,
+ * so the λ of the larger of two trials is shrunk as their errors shrink.
+ */
+function withMisses(likeliest: number, base: Choice, larger: Choice, count: number): number {
+  const [few, more] = [base, larger].map(({ shape }) => (shape.centers as Matrix).rows);
+  const shrinkage = Math.min(1, larger.error / base.error) ** (Math.log(count / more) / Math.log(more / few));
+  return Math.max(likeliest, MISS_AS_NOISE * larger.lambda * shrinkage || 0);
 }
 
 /** Fits the search to the number of centers, and chooses that number. */
@@ -61,7 +73,17 @@ export class Sizer {
       return this.tuner.tune(judge, centers, hint || centers === 'all' ? 'kernel' : 'ridge', hint);
     }
     const hinted = this.#hinted(centers);
-    if (hinted && this.#study.response.linear && !this.#heldOut) return hinted;
+    if (hinted && this.#trustsHint) {
+      if (centers === 'all' || count >= this.#points()) return hinted;
+      const judge = this.#judge(rowsToJudge(4 * FIRST_RUNG));
+      const scoreOn = async (some: number, lambda: number) => {
+        const shape = { ...hinted.shape, centers: await placed(this.#study, this.#request, this.#space, some) };
+        return this.tuner.score(judge, shape, lambda);
+      };
+      const base = await scoreOn(FIRST_RUNG, hinted.lambda);
+      const larger = await scoreOn(2 * FIRST_RUNG, base.lambda);
+      return { ...hinted, lambda: withMisses(hinted.lambda, base, larger, count) };
+    }
     const pool = centers === 'all' ? this.#rows.x : centers;
     const fewer = pickRows(
       pool,
@@ -79,10 +101,9 @@ export class Sizer {
   /** Adds centers while they pay and the effort allows. */
   async grow(): Promise<Choice> {
     const request = this.#request;
-    const { data, response } = this.#study;
-    const counted = data.rows && data.count <= COUNTED_ROWS ? data.rows : undefined;
-    const points = findSites((counted ?? this.#rows).x).firsts.length;
-    const exact = counted && this.#dual && this.#hinted('all') && methodOf(request) === 'kmeans';
+    const { response } = this.#study;
+    const points = this.#points();
+    const exact = this.#counted && this.#dual && this.#hinted('all') && methodOf(request) === 'kmeans';
     const everyPoint = exact && (2 / 3) * points ** 3 < 0.9 * request.effort.fitFlops;
     if (everyPoint && points <= this.#mostToTry(true)) return this.fit('all', points);
 
@@ -105,9 +126,10 @@ export class Sizer {
     if (!gains(GAIN.keep)) return this.#retuned(base, judge.folds[0].train.x.rows);
     if (!gains(GAIN.double) || middle.rows >= most) return larger;
     if (!gains(GAIN.most)) return { ...larger, shape: { ...larger.shape, centers: await centersAt(2 * middle.rows) } };
-    // What too few centers miss looks like noise, and raises λ. The likelihood's has no such bias.
-    const lambda = hinted && response.linear && !this.#heldOut ? Math.min(hinted.lambda, larger.lambda) : larger.lambda;
-    return { ...larger, lambda, shape: { ...larger.shape, centers: everyPoint ? 'all' : await centersAt(most) } };
+    const shape = { ...larger.shape, centers: everyPoint ? ('all' as const) : await centersAt(most) };
+    if (!hinted || !this.#trustsHint) return { ...larger, shape };
+    const least = Math.min(hinted.lambda, larger.lambda);
+    return { ...larger, shape, lambda: everyPoint ? least : withMisses(least, base, larger, most) };
   }
 
   /** Where few centers suffice the signal is faint or simple, and the effort is better spent on more rows. */
@@ -119,6 +141,21 @@ export class Sizer {
     if (rows.x.rows < 1.5 * seen) return choice;
     const judge = new Judge(this.#study, foldsOf(rows, validation, Infinity), new Budget(job, effort.fitFlops / 2));
     return this.tuner.tuneWidth(judge, choice.shape, { width: choice.shape.width, lambda: choice.lambda });
+  }
+
+  /** All rows, unless they are too many to count their distinct points. */
+  get #counted(): Rows | undefined {
+    const { rows, count } = this.#study.data;
+    return count <= COUNTED_ROWS ? rows : undefined;
+  }
+
+  #points(): number {
+    return findSites((this.#counted ?? this.#rows).x).firsts.length;
+  }
+
+  /** Whether the likelihood judges what the fit will be judged by. */
+  get #trustsHint(): boolean {
+    return this.#study.response.linear && !this.#heldOut;
   }
 
   get #dual(): boolean {

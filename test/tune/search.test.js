@@ -204,3 +204,22 @@ test('the expected error of many labels is within 15% of the error on new rows',
   const logLoss = -sum(range(8000).map((i) => Math.log(shares[8 * i + (i % 8)]))) / 8000;
   expect(Math.abs(model.summary.expectedError.model / logLoss - 1)).toBeLessThan(0.15);
 });
+
+test.each([
+  [9000, {}],
+  [4000, { centers: 1200 }],
+])(
+  'on a rough field of %d rows, what the centers miss does not inflate the expected error: %o',
+  async (rows, options) => {
+    const { normal, uniform, points } = draws(17);
+    const waves = range(200).map(() => {
+      const size = Math.exp(4.5 * uniform());
+      return { a: size * normal(), b: size * normal(), phase: 7 * uniform(), height: size ** -0.5 };
+    });
+    const field = ([u, v]) => sum(waves.map(({ a, b, phase, height }) => height * Math.cos(a * u + b * v + phase)));
+    const [x, query] = [rows, 3000].map((count) => points(count, 2, normal));
+    const model = await fit(x, x.map(field), options);
+    const error = rmse(model.predict(query), query.map(field));
+    expect(Math.abs(model.summary.expectedError.model / error - 1)).toBeLessThan(0.15);
+  },
+);
