@@ -97,7 +97,7 @@ async function assemble(fitted: Fitted, plan: Plan, { encoding }: Training, opti
     optimism: optimismOf(plan, leftOut.error, study.data.count),
   });
   // A program that fixes every choice for a matrix is after speed, not advice.
-  const explained = trials.length > 0 || encoding.rules !== undefined;
+  const explained = trials.length > 0 || plan.tuned > 0 || encoding.rules !== undefined;
   const summary: Summary = {
     rows: study.data.count,
     ...response.spec,
