@@ -117,3 +117,14 @@ test.each([
 ])('a broken file is refused: %#', async (content, message) => {
   await expect(read(content)).rejects.toMatchObject({ code: 'invalid-data', message: expect.stringMatching(message) });
 });
+
+test.each([
+  ['0,1,2,kind\n0.5,3,1,a\n2,2,7,b\n', ['0', '1', '2', 'kind']],
+  [',0,1,2,kind\n0,0.5,3,1,a\n1,2,2,7,b\n', ['column1', '0', '1', '2', 'kind']],
+  ['0,1,2\n5,,\n2,2,7\n', ['0', '1', '2']],
+  ['2022, 2021, 2020\n3, 1, 4\n2, 7, 1\n', ['2022', '2021', '2020']],
+  ['Country,2020,2021,2022\nChad,3,1,4\nPeru,2,7,1\n', ['Country', '2020', '2021', '2022']],
+  ['0,1,2,a\n0.5,3,1,b\n2,2,7,a\n', ['column1', 'column2', 'column3', 'column4']],
+])('numbers that count up are names, unless a word beside them is a label: %j', async (text, names) => {
+  expect(Object.keys(await read(text)).sort()).toEqual(names.toSorted());
+});

@@ -30,7 +30,7 @@ export function findLayout(file: string, sample: readonly Row[], context: ReadCo
   const topmost = candidates.find((row) => body.spans(row)) ?? rows[0];
   let header = declared === false ? undefined : body.findHeader(candidates);
   if (!header && declared !== false && comment?.cells.length === body.width && body.isWordy(comment)) header = comment;
-  if (!header && (declared ?? isCounting(topmost, rows[rows.indexOf(topmost) + 1]))) header = topmost;
+  if (!header && (declared ?? isCounting(topmost, rows.slice(rows.indexOf(topmost) + 1)))) header = topmost;
 
   const above = rows.filter((row) => row.line < (header ?? topmost).line).length;
   if (above > 0) context.note(`Passed over ${counted(above, 'line')} above the table in ${file}.`);
@@ -107,12 +107,19 @@ class Body {
 /** Such as `Exported:,2024-01-31`. */
 const isCaption = ({ cells }: Row) => /:\s*$/.test(cellText(cells[0])) && !/:\s*$/.test(cellText(cells[1]));
 
-/** Names that count up from 0, as pandas writes them, or that are years. */
-function isCounting(row: Row, next?: Row): boolean {
-  const counts = ({ cells }: Row) => cells.every((cell, j) => cellText(cell) === String(Number(cells[0]) + j));
-  return (
-    row.cells.length > 2 && /^(0|19\d\d|20\d\d)$/.test(cellText(row.cells[0])) && counts(row) && !(next && counts(next))
-  );
+/** Names that count up from 0, as pandas writes them, or that are years. Words among them may not recur `below`. */
+function isCounting(row: Row, below: readonly Row[]): boolean {
+  const numbersOf = ({ cells }: Row) =>
+    cells.filter((cell) => roleOf(cell) === 'value').map((cell) => tidy(cellText(cell)));
+  const counts = (numbers: string[]) =>
+    (numbers[0] === '0' ? [1] : [1, -1]).some((step) =>
+      numbers.every((number, j) => number === String(Number(numbers[0]) + step * j)),
+    );
+  const isLabel = (cell: Cell, j: number) => roleOf(cell) === 'word' && below.some(({ cells }) => cells[j] === cell);
+  const numbers = numbersOf(row);
+  if (numbers.length < 3 || !/^(0|19\d\d|20\d\d)$/.test(numbers[0]) || row.cells.some(isLabel)) return false;
+  const next = below.length > 0 ? numbersOf(below[0]) : [];
+  return counts(numbers) && !(next.length === numbers.length && counts(next));
 }
 
 /** R writes a name or number before each row, with nothing above it in the header. */
