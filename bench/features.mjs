@@ -1,4 +1,6 @@
 // Times each feature through each interface, small and large, so that a slow sibling stands out.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fit, load } from 'rbfit';
 import { nagdmcRbf } from 'rbfit/nag';
 import {
@@ -11,7 +13,9 @@ import {
   showTime,
   simulate,
   toArrays,
+  toCsv,
 } from './support.mjs';
+import { runCommand, scratch } from './tables.mjs';
 
 const KERNELS = [
   'gaussian',
@@ -55,6 +59,16 @@ const withColumns = (columns, feature) => (data, options) => {
   return feature(other, givenModel(other.x, options.centers.rows));
 };
 const predict = (model, x) => model.predict(x);
+
+/** Fits a CSV file with the command, and gives the arguments of that fit and of a prediction from it. */
+function commands({ x, y }, { kernel, scale, width, lambda, centers }) {
+  const [table, model, out] = ['table.csv', 'model.json', 'out.csv'].map((name) => join(scratch, name));
+  writeFileSync(table, toCsv(x, y));
+  const given = Object.entries({ target: 'y', kernel, scale, width, lambda, centers: centers.rows });
+  const fit = ['fit', table, ...given.flatMap(([name, value]) => [`--${name}`, `${value}`]), '-o', model];
+  runCommand(...fit);
+  return { fit, predict: ['predict', model, table, '-o', out] };
+}
 
 const FEATURES = {
   'fit, typed array': fitting(() => ({})),
@@ -116,6 +130,10 @@ const FEATURES = {
     const model = await fit(table, { ...options, target: 'y' });
     return () => model.predict(table);
   },
+  ...eachOf(['fit', 'predict'], 'command,', (name) => (data, options) => {
+    const args = commands(data, options)[name];
+    return () => runCommand(...args);
+  }),
   predictAsync: using((model, x) => model.predictAsync(x)),
   transform: using((model, x) => model.transform(x)),
   gradient: using((model, x) => model.gradient(x)),

@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { quickest } from './support.mjs';
 
 const command = fileURLToPath(new URL('../dist/node/cli.js', import.meta.url));
-const rbfit = (...args) => JSON.parse(execFileSync(process.execPath, [command, ...args, '--json'], { stdio: 'pipe' }));
+export const runCommand = (...args) => execFileSync(process.execPath, [command, ...args], { stdio: 'pipe' });
+const rbfit = (...args) => JSON.parse(runCommand(...args, '--json'));
 
 export const scratch = mkdtempSync(join(tmpdir(), 'rbfit-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true }));
