@@ -64,6 +64,11 @@ function timesVector(
   engine.run(OPERATION.dotRows, Math.ceil(matrix.count / VECTOR_ROWS), flops, args);
 }
 
+export function packPanels(engine: CpuEngine, { address, count, stride, step }: Vectors, steps: number, to: number) {
+  const args = [8 * address, 8 * stride, 8 * step, count, steps, 8 * to];
+  engine.run(OPERATION.pack, Math.ceil(count / PACK_ROWS), MOVE_COST * count * steps, args);
+}
+
 function timesMatrix(
   engine: CpuEngine,
   left: Vectors,
@@ -80,9 +85,8 @@ function timesMatrix(
   for (let step = 0; step < steps; step += depth) {
     const length = Math.min(depth, steps - step);
     const pack = (from: Vectors, first: number, count: number, panels: number) => {
-      const source = from.address + first * from.stride + step * from.step;
-      const args = [8 * source, 8 * from.stride, 8 * from.step, count, length, 8 * panels];
-      engine.run(OPERATION.pack, Math.ceil(count / PACK_ROWS), MOVE_COST * count * length, args);
+      const address = from.address + first * from.stride + step * from.step;
+      packPanels(engine, { address, count, stride: from.stride, step: from.step }, length, panels);
     };
     for (let j = 0; j < c.columns; j += MOST_PACKED_ROWS) {
       const columns = Math.min(MOST_PACKED_ROWS, c.columns - j);

@@ -22,7 +22,7 @@ export interface Job {
 }
 
 /** Runs `work`, then frees the blocks that it allocated on the job's engine. */
-export async function scoped<Result>({ engine }: Job, work: () => Promise<Result>): Promise<Result> {
+export async function scoped<Result>({ engine }: Pick<Job, 'engine'>, work: () => Promise<Result>): Promise<Result> {
   const mark = engine.mark();
   try {
     return await work();

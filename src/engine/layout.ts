@@ -51,5 +51,8 @@ export type FormulaVariant = (typeof FORMULA_VARIANTS)[number];
 /** The tasks into which a batch of small splines is split. Each has matrices of its own. */
 export const SPLINE_TASKS = 16;
 
+/** The rows of a covariance matrix that one task of a batch covers. */
+export const COVARIANCE_ROWS = 16;
+
 /** Moving one number takes as long as about this many floating-point operations. */
 export const MOVE_COST = 8;

@@ -69,7 +69,7 @@ export class Geometry {
     };
   }
 
-  /** The points' places in widths, and the way back from slopes in those to slopes in the shaping. */
+  /** The points' places in widths, one row an axis, and the way back from slopes in those to slopes in the shaping. */
   at({ axes, warping }: Layout, shaping: Shaping) {
     const { host } = this.#study.job;
     const count = axes.length;
@@ -91,12 +91,11 @@ export class Geometry {
       rows: count,
       columns: count,
     };
-    const bothTransposed = { transposeA: true, transposeB: true };
 
     const pullBack = (placeSlopes: Matrix): Shaping => {
-      const slopes = mixed ? productOf(host, mixing, placeSlopes, bothTransposed) : transpose(placeSlopes);
+      const slopes = mixed ? productOf(host, mixing, placeSlopes, { transposeA: true }) : placeSlopes;
       const result = this.neutral(0);
-      if (mixed) result.mixing = productOf(host, placeSlopes, scaled, bothTransposed).data;
+      if (mixed) result.mixing = productOf(host, placeSlopes, scaled, { transposeB: true }).data;
       for (const [a, axis] of axes.entries()) {
         const slope = dot(rowOf(slopes, a), rowOf(scaled, a));
         result.zoom[0] += slope;
@@ -122,7 +121,7 @@ export class Geometry {
       ...(mixed && { mixing: toArrays(mixing) }),
     });
     return {
-      places: transpose(mixed ? productOf(host, mixing, scaled) : scaled),
+      places: mixed ? productOf(host, mixing, scaled) : scaled,
       /** Each axis's root mean square in widths, before mixing. */
       spreads: () => range(count).map((a) => Math.sqrt(dot(rowOf(scaled, a), rowOf(scaled, a)) / points)),
       pullBack,

@@ -1,13 +1,9 @@
-import { type Rows, selectRows } from '../data/dataset.ts';
 import { momentsOf } from '../design/moments.ts';
-import { type Block, diagonal, download, type LoadedBasis, upload } from '../engine/engine.ts';
+import { CovarianceBatch } from '../engine/cpu-covariances.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
-import { cholesky } from '../linalg/cholesky.ts';
-import { addToDiagonal, mirrorLower } from '../linalg/product.ts';
-import { invertFactored, solveFactored } from '../linalg/triangular.ts';
-import { type Matrix, pickRows, sideBySide, transpose, zeros } from '../support/matrix.ts';
-import { dot, range, sum } from '../support/vector.ts';
+import { type Matrix, pickRows, transpose } from '../support/matrix.ts';
+import { range, rescale, sum } from '../support/vector.ts';
 
 /** Centered targets at distinct points, as a Gaussian process sees them. */
 export interface Evidence {
@@ -24,7 +20,7 @@ export interface Evidence {
 
 export interface Covariance {
   kernel: KernelName;
-  /** Each row's place, in widths. */
+  /** Each row's place in widths, one row an axis. */
   places: Matrix;
   /** Variances as shares of the signal's: of a row's own noise, and of what a group or repeats have in common. */
   noise: number;
@@ -37,24 +33,6 @@ interface Detail {
   noise: number;
   shared: number;
   residuals: Matrix;
-}
-
-/** One block's covariance matrix A, factored. */
-interface Factored {
-  rows: number[];
-  places: Matrix;
-  basis: LoadedBasis;
-  lower: Block;
-  /** A⁻¹y, one row an output. */
-  duals: Block;
-  /** What A's diagonal has from the noise and from repeats. */
-  nuggets: Float64Array;
-  own: number;
-  /** In the lower triangle, how often each entry that a group shares stands in A. */
-  related?: Float64Array;
-  /** log det A, and yᵀA⁻¹y. */
-  volume: number;
-  misfit: number;
 }
 
 /** Splits rows into blocks of near neighbors, of equal size, by halving along the widest direction. */
@@ -81,122 +59,28 @@ export function likelihoodOf(
   job: Job,
   evidence: Evidence,
   blocks: number[][],
-  process: Covariance,
+  { kernel, places, noise, shared: common }: Covariance,
   wanted: (value: number) => boolean,
 ): Promise<{ value: number; detail?: Detail }> {
-  const { y } = evidence;
-  return scoped(job, async () => {
-    const factors: Factored[] = [];
-    for (const rows of blocks) {
-      const factored = await factorBlock(job, evidence, rows, process);
-      if (!factored) return { value: Infinity };
-      factors.push(factored);
-    }
+  const { y, groups, weights } = evidence;
+  // Repeats may agree for reasons of their own, which must not pass for fine detail: each point is then a group.
+  const shared = groups || evidence.repeats > 0 ? common : 0;
+  const nuggets = weights.map((weight) => noise / weight);
+  const matrices = { kernel, places, targets: transpose(y), nuggets, groups: groups ?? range(y.rows), shared, blocks };
+  return scoped({ engine: job.host }, async () => {
+    const batch = new CovarianceBatch(job, matrices);
+    const { volume, misfit } = await batch.factor();
     const used = sum(blocks.map((rows) => rows.length));
-    const [repeats, scatter] = [evidence.repeats, evidence.scatter / process.noise].map((all) => (all * used) / y.rows);
-    const volume = sum(factors.map((each) => each.volume)) + repeats * Math.log(process.noise);
-    const signal = (sum(factors.map((each) => each.misfit)) + scatter) / (used + repeats);
-    const value = (y.columns / 2) * (volume + (used + repeats) * Math.log(signal));
+    const [repeats, scatter] = [evidence.repeats, evidence.scatter / noise].map((all) => (all * used) / y.rows);
+    const signal = (misfit + scatter) / (used + repeats);
+    const half = y.columns / 2;
+    const value = half * (volume + repeats * Math.log(noise) + (used + repeats) * Math.log(signal));
     if (!Number.isFinite(value)) return { value: Infinity };
     if (!wanted(value)) return { value };
 
-    const detail = {
-      places: zeros(y.rows, process.places.columns),
-      noise: (y.columns / 2) * (repeats - scatter / signal),
-      shared: 0,
-      residuals: zeros(y.rows, y.columns),
-    };
-    for (const factored of factors.reverse()) {
-      await scoped(job, () => addDetail(job, factored, process.shared, signal, detail));
-    }
-    return { value, detail };
+    const { residuals, pulls, inNuggets, inGroups } = await batch.slopes(signal);
+    rescale(pulls.data, 0, 4 * half, pulls.data);
+    const variances = { noise: half * (inNuggets + repeats - scatter / signal), shared: half * shared * inGroups };
+    return { value, detail: { places: pulls, ...variances, residuals: transpose(residuals) } };
   });
-}
-
-/** Nothing if the matrix is not definite. */
-async function factorBlock(
-  job: Job,
-  evidence: Evidence,
-  rows: number[],
-  { kernel, places: all, noise, shared }: Covariance,
-): Promise<Factored | undefined> {
-  const { engine } = job;
-  const count = rows.length;
-  const { x: places, y, weights, groups } = selectRows({ ...evidence, x: all }, rows) as Required<Rows>;
-  const widths = new Float64Array(count).fill(1);
-  const basis = engine.loadBasis({ kernel, alpha: 1, manhattan: false, centers: places, widths });
-  const lower = engine.allocate(count, count);
-  basis.values(places, lower, true);
-  const related = groups && new Float64Array(count ** 2);
-  if (related) {
-    const entries = engine.read(lower);
-    for (let i = 0; i < count; i++) {
-      for (let j = 0, at = i * count; j <= i; j++, at++) {
-        if (groups[i] !== groups[j]) continue;
-        entries[at] += shared;
-        related[at] = i === j ? 1 : 2;
-      }
-    }
-    engine.write(lower, entries);
-  }
-  const nuggets = weights.map((weight) => noise / weight);
-  // Repeats may agree for reasons of their own, which must not pass for fine detail of the signal.
-  const own = !groups && evidence.repeats > 0 ? shared : 0;
-  addToDiagonal(
-    engine,
-    lower,
-    nuggets.map((nugget) => nugget + own),
-  );
-  if (!(await cholesky(job, lower))) return undefined;
-
-  const targets = transpose(y);
-  const duals = upload(engine, targets);
-  solveFactored(engine, lower, duals);
-  const volume = 2 * sum(engine.read(diagonal(lower)).map(Math.log));
-  return {
-    rows,
-    places,
-    basis,
-    lower,
-    duals,
-    nuggets,
-    own,
-    related,
-    volume,
-    misfit: dot(engine.read(duals), targets.data),
-  };
-}
-
-/** Adds one block's share, and spoils its factor. */
-async function addDetail(job: Job, factored: Factored, shared: number, signal: number, detail: Detail): Promise<void> {
-  const { engine } = job;
-  const { rows, places, basis, lower: matrix, duals, nuggets, own, related } = factored;
-  const [count, outputs, dimensions] = [rows.length, duals.rows, places.columns];
-  await invertFactored(job, matrix);
-  const [solved, precisions] = [engine.read(duals), engine.read(diagonal(matrix))];
-  for (let i = 0; i < count; i++) {
-    for (let k = 0; k < outputs; k++)
-      detail.residuals.data[rows[i] * outputs + k] = solved[k * count + i] / precisions[i];
-  }
-
-  // Times half the outputs, this is the value's derivative in each entry of A.
-  engine.multiply(duals, duals, matrix, { transposeA: true, scale: -1 / signal, accumulate: true, lower: true });
-  const entries = engine.read(diagonal(matrix));
-  detail.noise += (outputs / 2) * dot(entries, nuggets);
-  detail.shared += (outputs / 2) * (related ? shared * dot(engine.read(matrix), related) : own * sum(entries));
-
-  const slopes = engine.allocate(count, count);
-  basis.slopes(places, slopes, true);
-  engine.multiplyEntries(matrix, slopes);
-  mirrorLower(engine, matrix);
-  const padded = upload(engine, sideBySide(places, { data: new Float64Array(count).fill(1), rows: count, columns: 1 }));
-  const pulls = engine.allocate(count, padded.columns);
-  engine.multiply(matrix, padded, pulls);
-  const { data, columns } = download(engine, pulls);
-  for (let i = 0; i < count; i++) {
-    for (let a = 0; a < dimensions; a++) {
-      const pull = places.data[i * dimensions + a] * data[i * columns + dimensions] - data[i * columns + a];
-      detail.places.data[rows[i] * dimensions + a] = 2 * outputs * pull;
-    }
-  }
 }

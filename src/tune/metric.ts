@@ -1,6 +1,7 @@
 import type { Rows } from '../data/dataset.ts';
 import type { Space } from '../design/space.ts';
 import { isDefinite, KERNELS, type KernelName } from '../formulas/kernels.ts';
+import { transpose } from '../support/matrix.ts';
 import { clamp, dot, largest, range, sum } from '../support/vector.ts';
 import { evidenceOf } from './evidence.ts';
 import { Geometry } from './geometry.ts';
@@ -277,7 +278,7 @@ class Learner {
   /** Costs from before this are no longer comparable. */
   #regroup(process: Process): void {
     const { places } = this.#arena.geometry.at(process, process.parameters);
-    this.#arena.blocks = neighborhoods(places, this.#effort.metricBlock);
+    this.#arena.blocks = neighborhoods(transpose(places), this.#effort.metricBlock);
   }
 
   /** Spends `share` of a stage's evaluations, on a few blocks only if `quick`. */

@@ -6,6 +6,7 @@ import { placeIn } from '../../src/design/space.ts';
 import { warpFunction } from '../../src/design/warp.ts';
 import { withJob } from '../../src/engine/start.ts';
 import { createResponse } from '../../src/formulas/response.ts';
+import { transpose } from '../../src/support/matrix.ts';
 import { evidenceOf } from '../../src/tune/evidence.ts';
 import { Geometry } from '../../src/tune/geometry.ts';
 import { likelihoodOf, neighborhoods } from '../../src/tune/likelihood.ts';
@@ -32,7 +33,7 @@ async function setUp(job, grouped = true) {
     Object.entries(neutral).map(([key, v]) => [key, v.map((p) => p + 0.3 * normal())]),
   );
   const process = { kernel: 'matern52', axes: [0, 1, 2], warping: 'shapes', parameters };
-  const blocks = neighborhoods(geometry.at(process, parameters).places, 30);
+  const blocks = neighborhoods(transpose(geometry.at(process, parameters).places), 30);
   return { arena: { job, geometry, evidence, blocks, temperature: 1.5 }, process, sites };
 }
 
@@ -56,7 +57,7 @@ test.each([true, false])("the likelihood's slopes match finite differences in ev
 test('the likelihood of two points is the closed form', () =>
   withJob({}, async (job) => {
     const evidence = { y: toMatrix([[1], [-2]]), weights: Float64Array.of(1, 1), repeats: 0, scatter: 0 };
-    const covariance = { kernel: 'gaussian', places: toMatrix([[0], [1]]), noise: 0.5, shared: 0 };
+    const covariance = { kernel: 'gaussian', places: toMatrix([[0, 1]]), noise: 0.5, shared: 0 };
     const determinant = 1.5 ** 2 - Math.exp(-2);
     const misfit = (1.5 * 5 + 4 * Math.exp(-1)) / determinant;
     const { value } = await likelihoodOf(job, evidence, [[0, 1]], covariance, () => false);
@@ -67,7 +68,7 @@ test('the saved space places points where the search did, and its warps rise and
   withJob({}, async (job) => {
     const { arena, process, sites } = await setUp(job);
     const { places, space } = arena.geometry.at(process, process.parameters);
-    expectClose(placeIn(space(1), sites).data, places.data, 1e-12);
+    expectClose(placeIn(space(1), sites).data, transpose(places).data, 1e-12);
     const { warp } = space(1).axes[0];
     const { value, slope } = warpFunction(warp);
     expect(warp.bend).toBeDefined();

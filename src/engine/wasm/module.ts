@@ -2,8 +2,10 @@ import { ARGUMENTS, CONTROL, EXP_TABLE, LOG_TABLE, MOST_PAGES, QUEUE_BYTES, QUEU
 import { BASIS_ROUTINES, FORMULA_TYPE, FORMULAS } from './basis.ts';
 import { COARSE_ROUTINES } from './coarse.ts';
 import { at, equal, type Int, ints, invoke, less, load, minus, op, plus, type Routine, routine } from './code.ts';
+import { COVARIANCE_ROUTINES } from './covariances.ts';
 import { expTable, logTable } from './elementary.ts';
 import { ENTRY_ROUTINES } from './entries.ts';
+import { PANEL_ROUTINES } from './panels.ts';
 import { PRODUCT_ROUTINES } from './product.ts';
 import { SPECTRAL_ROUTINES } from './spectral.ts';
 import { SPLINE_ROUTINES } from './splines.ts';
@@ -19,6 +21,8 @@ const ROUTINES: Routine[] = [
   ...SPECTRAL_ROUTINES,
   ...BASIS_ROUTINES,
   ...SPLINE_ROUTINES,
+  ...PANEL_ROUTINES,
+  ...COVARIANCE_ROUTINES,
 ];
 export const OPERATIONS = ROUTINES.filter(({ parallel }) => parallel);
 

@@ -27,7 +27,7 @@ import {
 import { axpy } from './vector.ts';
 
 export const PANEL_BYTES = PANEL * 8;
-const TILE_BYTES = PANEL * PANEL_BYTES;
+export const TILE_BYTES = PANEL * PANEL_BYTES;
 
 /**
  * One step of a register tile: folds each row's number and a panel's four numbers into `sums`, two pairs a row.
@@ -89,7 +89,7 @@ const pack = parallel('pack', ints('source', 'rowStride', 'stepStride', 'rows', 
 });
 
 /** A 4 × 4 tile of c += scale · a · bᵀ, from two panels. */
-const multiplyPanels = routine(
+export const multiplyPanels = routine(
   'multiplyPanels',
   { ...ints('a', 'b', 'steps', 'c', 'stride'), scale: 'f64' },
   (f, { a, b, steps, c, stride, scale }) => {
