@@ -9,15 +9,18 @@ export interface Sites {
   siteOf: Int32Array;
 }
 
+const NUMBER = new Float64Array(1);
+const WORDS = new Int32Array(NUMBER.buffer);
+
+function mix(hash: number, value: number): number {
+  // Adding 0 turns -0 into 0.
+  NUMBER[0] = value + 0;
+  // The value is scrambled apart from the hash, so that the columns need not wait for each other.
+  return (Math.imul(hash, 0x01000193) + scramble(scramble(WORDS[0]) ^ WORDS[1])) | 0;
+}
+
 /** Finds the rows that are equal in `points` and in each of `extras`. */
 export function findSites({ data, rows, columns }: Matrix, extras: readonly Float64Array[] = []): Sites {
-  const number = new Float64Array(1);
-  const words = new Int32Array(number.buffer);
-  const mix = (hash: number, value: number) => {
-    // Adding 0 turns -0 into 0.
-    number[0] = value + 0;
-    return scramble(scramble(hash ^ words[0]) ^ words[1]);
-  };
   const same = (a: number, b: number) => {
     for (let j = 0; j < columns; j++) if (data[a * columns + j] !== data[b * columns + j]) return false;
     return extras.every((values) => values[a] === values[b]);
@@ -29,7 +32,7 @@ export function findSites({ data, rows, columns }: Matrix, extras: readonly Floa
     let hash = 1;
     for (let j = 0; j < columns; j++) hash = mix(hash, data[i * columns + j]);
     for (const values of extras) hash = mix(hash, values[i]);
-    let slot = hash & (slots.length - 1);
+    let slot = scramble(hash) & (slots.length - 1);
     while (slots[slot] >= 0 && !same(firsts[slots[slot]], i)) slot = (slot + 1) & (slots.length - 1);
     if (slots[slot] < 0) slots[slot] = firsts.push(i) - 1;
     siteOf[i] = slots[slot];

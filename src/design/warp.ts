@@ -22,8 +22,14 @@ export function polynomialAt(polynomial: readonly number[], position: number): n
   return total;
 }
 
+/** Away from zero the logarithm loses no digits, and takes half the time of `Math.asinh`. */
+function asinh(x: number): number {
+  const size = Math.abs(x);
+  return size > 0.25 && size < 1e100 ? Math.sign(x) * Math.log(size + Math.sqrt(size * size + 1)) : Math.asinh(x);
+}
+
 export function warpFunction({ low, high, bend, polynomial }: Warp): WarpFunction {
-  const bent = (x: number) => (bend ? Math.asinh((x - bend.center) / bend.scale) : x);
+  const bent = (x: number) => (bend ? asinh((x - bend.center) / bend.scale) : x);
   const start = bent(low);
   const span = bent(high) - start;
   const slope = (x: number) => {
@@ -39,4 +45,11 @@ export function warpFunction({ low, high, bend, polynomial }: Warp): WarpFunctio
     return x === inside ? total : total + (x - inside) * slope(x);
   };
   return { value, slope };
+}
+
+export function warpAll(warp: Warp, values: Float64Array): Float64Array {
+  const { value } = warpFunction(warp);
+  const warped = new Float64Array(values.length);
+  for (let i = 0; i < values.length; i++) warped[i] = value(values[i]);
+  return warped;
 }

@@ -25,15 +25,14 @@ export interface Covariances {
   blocks: readonly (readonly number[])[];
 }
 
-/** With W = A⁻¹ − (A⁻¹y)(A⁻¹y)ᵀ / signal. Rows that are in no block have zeros. */
+/** Slopes of (outputs / 2) · (Σ log det A + Σ yᵀA⁻¹y / signal). Rows that are in no block have zeros. */
 export interface CovarianceSlopes {
-  /** A⁻¹y over the diagonal of A⁻¹, one row an output. */
-  residuals: Matrix;
-  /** Σⱼ Wᵢⱼ dφ/d(z²) (placeᵢ − placeⱼ), one row an axis. */
-  pulls: Matrix;
-  /** Σ Wᵢᵢ nuggetᵢ, and Σ Wᵢⱼ within groups. */
+  inPlaces: Matrix;
+  /** In the logarithms of a factor on all nuggets, and of `shared`. */
   inNuggets: number;
-  inGroups: number;
+  inShared: number;
+  /** Each row's error when it is left out of its block, one row an output. */
+  residuals: Matrix;
 }
 
 const inWholePanels = (count: number) => PANEL * Math.ceil(count / PANEL);
@@ -103,7 +102,7 @@ export class CovarianceBatch {
   async slopes(signal: number): Promise<CovarianceSlopes> {
     await this.#run([OPERATION.invertFactors, OPERATION.weighSlopes, OPERATION.sumPulls], 'slope', -1 / signal);
     const { heap } = this.#engine;
-    const [rows, at, { targets, nuggets }] = [this.#rows, this.#at, this.#given];
+    const [rows, at, { targets, nuggets, shared }] = [this.#rows, this.#at, this.#given];
     const residuals = zeros(targets.rows, targets.columns);
     let inNuggets = 0;
     for (let slot = 0; slot < rows.length; slot++) {
@@ -117,10 +116,12 @@ export class CovarianceBatch {
         inNuggets -= (nuggets[row] * square(heap[duals + PANEL * k])) / signal;
       }
     }
-    return { residuals, pulls: this.#pulls(), inNuggets, inGroups: sum(heap.subarray(at.sums, at.sums + rows.length)) };
+    const half = targets.rows / 2;
+    const inShared = half * shared * sum(heap.subarray(at.sums, at.sums + rows.length));
+    return { inPlaces: this.#pulls(4 * half), inNuggets: half * inNuggets, inShared, residuals };
   }
 
-  #pulls(): Matrix {
+  #pulls(factor: number): Matrix {
     const { heap } = this.#engine;
     const rows = this.#rows;
     const { data, rows: dimensions, columns: count } = this.#given.places;
@@ -130,7 +131,7 @@ export class CovarianceBatch {
       const sums = this.#at.pulls + startInPanels(slot, inWholePanels(dimensions + 1));
       const total = heap[sums + PANEL * dimensions];
       for (let axis = 0, entry = rows[slot]; axis < dimensions; axis++, entry += count) {
-        pulls.data[entry] = data[entry] * total - heap[sums + PANEL * axis];
+        pulls.data[entry] = factor * (data[entry] * total - heap[sums + PANEL * axis]);
       }
     }
     return pulls;

@@ -33,6 +33,8 @@ export class DualSolver implements Solver {
   readonly #lower: Block;
   /** The sum of squares among the rows that share a point. */
   readonly #scatter: number;
+  /** A search judges each λ on the same rows. */
+  #judged?: { x: Matrix; siteOf: Int32Array };
 
   static async create(job: Job, structure: RadialStructure, rows: Rows): Promise<DualSolver> {
     checkMemory(job, structure.radial.centers.rows, 1.1, "Give centers a count, such as 2000, instead of 'all'.");
@@ -136,6 +138,16 @@ export class DualSolver implements Solver {
     });
   }
 
+  /** The site of each of some training rows. */
+  #sitesOf(x: Matrix): Int32Array {
+    const known = this.#sites.x;
+    if (this.#judged?.x !== x) {
+      const { siteOf } = findSites(embed(this.#structure.chart, stackRows(known, x)));
+      this.#judged = { x, siteOf: siteOf.subarray(known.rows) };
+    }
+    return this.#judged.siteOf;
+  }
+
   /** Blends what the other points predict for a row's point with the other rows at that point. */
   async #leftOut(
     rows: Rows,
@@ -143,13 +155,13 @@ export class DualSolver implements Solver {
     precisionsFrom: (first: number) => Promise<Float64Array>,
     lambda: number,
   ): Promise<LeftOut> {
-    const { x, y, weights } = this.#sites;
-    const { siteOf } = findSites(embed(this.#structure.chart, stackRows(x, rows.x)));
-    const precisions = await precisionsFrom(siteOf.subarray(x.rows).reduce((a, b) => Math.min(a, b), x.rows));
+    const { y, weights } = this.#sites;
+    const siteOf = this.#sitesOf(rows.x);
+    const precisions = await precisionsFrom(siteOf.reduce((a, b) => Math.min(a, b), y.rows));
     const eta = zeros(rows.x.rows, y.columns);
     const variances = new Float64Array(eta.data.length);
     for (let i = 0; i < eta.rows; i++) {
-      const site = siteOf[x.rows + i];
+      const site = siteOf[i];
       const [total, own] = [weights?.[site] ?? 1, rows.weights?.[i] ?? 1];
       const others = total - own > 1e-12 * total ? total - own : 0;
       const uncertainty = 1 / precisions[site] - lambda / total;

@@ -17,6 +17,16 @@ export function rescale(values: Float64Array, shift: number, factor: number, out
   return out;
 }
 
+export function joined(vectors: readonly Float64Array[]): Float64Array {
+  const all = new Float64Array(sum(vectors.map(({ length }) => length)));
+  let at = 0;
+  for (const vector of vectors) {
+    all.set(vector, at);
+    at += vector.length;
+  }
+  return all;
+}
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < values.length; i++) total += values[i];

@@ -92,14 +92,15 @@ export class Geometry {
       columns: count,
     };
 
-    const pullBack = (placeSlopes: Matrix): Shaping => {
+    const places = mixed ? productOf(host, mixing, scaled) : scaled;
+
+    const pullBack = (placeSlopes: Matrix, everything: boolean): Shaping => {
+      const result = this.neutral(dot(placeSlopes.data, places.data));
+      if (!everything) return result;
       const slopes = mixed ? productOf(host, mixing, placeSlopes, { transposeA: true }) : placeSlopes;
-      const result = this.neutral(0);
       if (mixed) result.mixing = productOf(host, placeSlopes, scaled, { transposeB: true }).data;
       for (const [a, axis] of axes.entries()) {
-        const slope = dot(rowOf(slopes, a), rowOf(scaled, a));
-        result.zoom[0] += slope;
-        result.scales[this.columnOf[axis]] += slope;
+        result.scales[this.columnOf[axis]] += dot(rowOf(slopes, a), rowOf(scaled, a));
         const inWarp = warped[a]?.pullBack(rowOf(slopes, a), warping === 'shapes') ?? [];
         result.warps.set(
           inWarp.map((value) => value * factors[a]),
@@ -121,7 +122,7 @@ export class Geometry {
       ...(mixed && { mixing: toArrays(mixing) }),
     });
     return {
-      places: mixed ? productOf(host, mixing, scaled) : scaled,
+      places,
       /** Each axis's root mean square in widths, before mixing. */
       spreads: () => range(count).map((a) => Math.sqrt(dot(rowOf(scaled, a), rowOf(scaled, a)) / points)),
       pullBack,

@@ -3,7 +3,7 @@ import { CovarianceBatch } from '../engine/cpu-covariances.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { type Matrix, pickRows, transpose } from '../support/matrix.ts';
-import { range, rescale, sum } from '../support/vector.ts';
+import { range, sum } from '../support/vector.ts';
 
 /** Centered targets at distinct points, as a Gaussian process sees them. */
 export interface Evidence {
@@ -78,9 +78,8 @@ export function likelihoodOf(
     if (!Number.isFinite(value)) return { value: Infinity };
     if (!wanted(value)) return { value };
 
-    const { residuals, pulls, inNuggets, inGroups } = await batch.slopes(signal);
-    rescale(pulls.data, 0, 4 * half, pulls.data);
-    const variances = { noise: half * (inNuggets + repeats - scatter / signal), shared: half * shared * inGroups };
-    return { value, detail: { places: pulls, ...variances, residuals: transpose(residuals) } };
+    const { residuals, inPlaces, inNuggets, inShared } = await batch.slopes(signal);
+    const variances = { noise: inNuggets + half * (repeats - scatter / signal), shared: inShared };
+    return { value, detail: { places: inPlaces, ...variances, residuals: transpose(residuals) } };
   });
 }

@@ -8,7 +8,7 @@ import { Geometry } from './geometry.ts';
 import { neighborhoods } from './likelihood.ts';
 import { type Arena, improve, isBend, noiseOf, type Process, residualsOf, type Scored } from './process.ts';
 import type { Effort, Request } from './request.ts';
-import { screen } from './screen.ts';
+import { screenFor } from './screen.ts';
 import { needsStraightAxes } from './shape.ts';
 import type { Study } from './study.ts';
 import { type Hint, kernelCandidates } from './tuner.ts';
@@ -91,11 +91,13 @@ class Learner {
   tuned = 1;
   readonly #arena: Arena;
   readonly #effort: Effort;
+  readonly #screen: ReturnType<typeof screenFor>;
   #scaled = false;
 
   constructor(arena: Arena, effort: Effort) {
     this.#arena = arena;
     this.#effort = effort;
+    this.#screen = screenFor(arena.geometry.plain);
   }
 
   async begin(kernel: KernelName): Promise<void> {
@@ -107,7 +109,7 @@ class Learner {
 
   /** Gives each column its own scale, draws in long tails, and drops the columns that do not pay. */
   async learnScales(warping: Process['warping']): Promise<void> {
-    const { geometry, evidence } = this.#arena;
+    const { evidence } = this.#arena;
     const all = this.best.axes;
     const bent = await this.#measure({ ...this.best, warping });
     const { warps } = bent.parameters;
@@ -117,7 +119,7 @@ class Learner {
       warps: warps.map((_, at) => (isBend(at) && bent.cost > this.best.cost ? 2 : 0)),
     };
     const rivals = [await this.#pruned(await this.#improve({ ...bent, parameters: eased }, true, 0.5, true))];
-    const promising = all.length > MOST_AXES.unscreened ? screen(geometry.plain, all, evidence.y) : [];
+    const promising = all.length > MOST_AXES.unscreened ? this.#screen(all, evidence.y) : [];
     if (promising.length > 0 && promising.length < all.length / 2) {
       const few = await this.#isotropic({ ...bent, axes: this.#wholeSets(promising) });
       rivals.push(await this.#measure(await this.#improve(few, true, 0.3, true)));
@@ -221,7 +223,7 @@ class Learner {
     const { geometry } = this.#arena;
     const dropped = range(geometry.plain.rows).filter((axis) => !process.axes.includes(axis));
     if (dropped.length === 0) return undefined;
-    const found = screen(geometry.plain, dropped, await residualsOf(this.#arena, process));
+    const found = this.#screen(dropped, await residualsOf(this.#arena, process));
     if (found.length === 0) return undefined;
     const scales = process.parameters.scales.slice();
     const longest = Math.max(...process.axes.map((axis) => scales[geometry.columnOf[axis]]));

@@ -2,7 +2,7 @@ import type { Job } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { minimize } from '../linalg/minimize.ts';
 import { type Matrix, zeros } from '../support/matrix.ts';
-import { dot, plusScaled, sum } from '../support/vector.ts';
+import { dot, joined, plusScaled, sum } from '../support/vector.ts';
 import type { Geometry, Layout, Shaping } from './geometry.ts';
 import { type Evidence, likelihoodOf } from './likelihood.ts';
 import { WARP_PARAMETERS } from './warping.ts';
@@ -56,10 +56,14 @@ function priorOf({ columnOf }: Geometry, { parameters, axes }: Process): { cost:
   return { cost: sum(ALL.map((key) => dot(slopes[key], parameters[key]))) / 2, slopes };
 }
 
-/** A process's cost. If that is finite and they are `wanted`, also its slopes and the leave-one-out residuals. */
+/**
+ * A process's cost. If that is finite and they are `wanted`, also the leave-one-out residuals and its slopes: in the
+ * zoom and the variances, and with `everything` in all other parameters too.
+ */
 export async function costOf(
   { job, geometry, evidence, blocks, temperature }: Arena,
   process: Process,
+  everything: boolean,
   wanted = (_cost: number) => true,
 ): Promise<{ cost: number; slopes?: Parameters; residuals?: Matrix }> {
   const { kernel, parameters } = process;
@@ -72,7 +76,7 @@ export async function costOf(
   if (!detail) return { cost: costAt(value) };
 
   const variances = Float64Array.of(detail.noise * (1 - leastNoise(evidence) / noise), detail.shared);
-  const slopes: Parameters = { ...pullBack(detail.places), variances };
+  const slopes: Parameters = { ...pullBack(detail.places, everything), variances };
   for (const key of ALL) slopes[key] = plusScaled(prior.slopes[key], 1 / temperature, slopes[key]);
   return { cost: costAt(value), slopes, residuals: detail.residuals };
 }
@@ -80,7 +84,7 @@ export async function costOf(
 /** Each row's error when it is left out of its block, or zeros where the process has no likelihood. */
 export async function residualsOf(arena: Arena, process: Process): Promise<Matrix> {
   const { rows, columns } = arena.evidence.y;
-  return (await costOf(arena, process)).residuals ?? zeros(rows, columns);
+  return (await costOf(arena, process, false)).residuals ?? zeros(rows, columns);
 }
 
 /** Moves the zoom and the variances toward the likeliest, and with `everything` all other parameters too. */
@@ -91,7 +95,7 @@ export async function improve(
   evaluations: number,
 ): Promise<Scored> {
   const keys = everything ? ALL : ALL.slice(0, 2);
-  const pack = (parameters: Parameters) => Float64Array.from(keys.flatMap((key) => [...parameters[key]]));
+  const pack = (parameters: Parameters) => joined(keys.map((key) => parameters[key]));
   const unpack = (point: Float64Array): Process => {
     const parameters = { ...process.parameters };
     let at = 0;
@@ -102,7 +106,7 @@ export async function improve(
     return { ...process, parameters };
   };
   const evaluate = async (point: Float64Array, wanted: (value: number) => boolean) => {
-    const { cost, slopes } = await costOf(arena, unpack(point), wanted);
+    const { cost, slopes } = await costOf(arena, unpack(point), everything, wanted);
     return { value: cost, gradient: slopes && pack(slopes) };
   };
   const tolerance = (0.05 + 1e-4 * arena.blocks.length * arena.blocks[0].length) / arena.temperature;

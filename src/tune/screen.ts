@@ -1,41 +1,50 @@
 import { type Matrix, rowRange } from '../support/matrix.ts';
-import { dot, range } from '../support/vector.ts';
+import { dot, range, square } from '../support/vector.ts';
 
 const BINS = 5;
 
+function binsOf(values: Float64Array): Uint8Array {
+  const sorted = values.toSorted();
+  const edges = range(BINS - 1).map((bin) => sorted[Math.floor(((bin + 1) * values.length) / BINS)]);
+  const bins = new Uint8Array(values.length);
+  for (let i = 0; i < values.length; i++) {
+    // A column with two values has no edge below its larger one.
+    if (values[i] === sorted[values.length - 1]) bins[i] = BINS - 1;
+    while (bins[i] < BINS - 1 && values[i] > edges[bins[i]]) bins[i]++;
+  }
+  return bins;
+}
+
+/** The sum of squares that the bins' means account for. */
+function explained(bins: Uint8Array, { data, columns: outputs }: Matrix): number {
+  const sums = new Float64Array(BINS * outputs);
+  const sizes = new Float64Array(BINS);
+  for (let i = 0; i < bins.length; i++) {
+    sizes[bins[i]]++;
+    for (let k = 0; k < outputs; k++) sums[bins[i] * outputs + k] += data[i * outputs + k];
+  }
+  return sums.reduce((total, value, at) => total + (value && square(value) / sizes[Math.floor(at / outputs)]), 0);
+}
+
 /**
- * The axes along which the targets clearly vary, the clearest first. Each axis is cut into bins, so that a curve with
- * no overall slope shows too. `axes` has one row an axis. The bar rises with their number, to keep chance finds rare.
+ * A function that finds the axes along which targets clearly vary, the clearest first. Each axis is cut into bins, so
+ * that a curve with no overall slope shows too. `axes` has one row an axis.
  */
-export function screen(axes: Matrix, candidates: readonly number[], targets: Matrix): number[] {
-  const { rows: count, columns: outputs } = targets;
-  const variance = dot(targets.data, targets.data) / targets.data.length;
-  const freedom = (BINS - 1) * outputs;
-  const rarity = Math.log(10 * candidates.length);
-  // The tail bound of Laurent and Massart for a χ² variable.
-  const bar = freedom + 2 * Math.sqrt(freedom * rarity) + 2 * rarity;
-  const scored = candidates.map((axis) => {
-    const { data: values } = rowRange(axes, axis, axis + 1);
-    const sorted = values.toSorted();
-    const edges = range(BINS - 1).map((bin) => sorted[Math.floor(((bin + 1) * count) / BINS)]);
-    const sums = new Float64Array(BINS * outputs);
-    const sizes = new Float64Array(BINS);
-    for (let i = 0; i < count; i++) {
-      let bin = 0;
-      while (bin < BINS - 1 && values[i] > edges[bin]) bin++;
-      // A column with two values has no edge below its larger one.
-      if (values[i] === sorted[count - 1]) bin = BINS - 1;
-      sizes[bin]++;
-      for (let k = 0; k < outputs; k++) sums[bin * outputs + k] += targets.data[i * outputs + k];
-    }
-    const explained = sums.reduce(
-      (total, value, at) => total + (value && value ** 2 / sizes[Math.floor(at / outputs)]),
-      0,
-    );
-    return { axis, statistic: explained / variance };
-  });
-  return scored
-    .filter(({ statistic }) => statistic > bar)
-    .sort((a, b) => b.statistic - a.statistic)
-    .map(({ axis }) => axis);
+export function screenFor(axes: Matrix): (candidates: readonly number[], targets: Matrix) => number[] {
+  const bins: Uint8Array[] = [];
+  return (candidates, targets) => {
+    const variance = dot(targets.data, targets.data) / targets.data.length;
+    const freedom = (BINS - 1) * targets.columns;
+    // The bar rises with the candidates, to keep chance finds rare, by Laurent and Massart's tail bound for χ².
+    const rarity = Math.log(10 * candidates.length);
+    const bar = freedom + 2 * Math.sqrt(freedom * rarity) + 2 * rarity;
+    const scored = candidates.map((axis) => {
+      bins[axis] ??= binsOf(rowRange(axes, axis, axis + 1).data);
+      return { axis, statistic: explained(bins[axis], targets) / variance };
+    });
+    return scored
+      .filter(({ statistic }) => statistic > bar)
+      .sort((a, b) => b.statistic - a.statistic)
+      .map(({ axis }) => axis);
+  };
 }

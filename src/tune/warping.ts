@@ -1,6 +1,6 @@
 import { momentsOf } from '../design/moments.ts';
-import { polynomialAt, type Warp, warpFunction } from '../design/warp.ts';
-import { dot, plusScaled, range, rescale, sum } from '../support/vector.ts';
+import { polynomialAt, type Warp, warpAll } from '../design/warp.ts';
+import { dot, range, square, sum } from '../support/vector.ts';
 
 /** A warp's slope is a Bernstein polynomial with this many positive coefficients, so the warp always rises. */
 const PIECES = 6;
@@ -17,17 +17,18 @@ const INTEGRALS = range(PIECES).map((k) =>
   ),
 );
 
-function standardized(values: Float64Array): { values: Float64Array; spread: number } {
+function meanAndSpread(values: Float64Array): { mean: number; spread: number } {
   const { mean, squares } = momentsOf({ data: values, rows: values.length, columns: 1 });
-  const spread = Math.sqrt(squares[0] / values.length) || 1;
-  return { values: rescale(values, mean[0], 1 / spread, new Float64Array(values.length)), spread };
+  return { mean: mean[0], spread: Math.sqrt(squares[0] / values.length) || 1 };
 }
 
 function skewAndKurtosis(values: Float64Array): [number, number] {
+  const { mean, spread } = meanAndSpread(values);
   let [third, fourth] = [0, 0];
-  for (const value of standardized(values).values) {
-    third += value * value * value;
-    fourth += value * value * value * value;
+  for (let i = 0; i < values.length; i++) {
+    const standard = (values[i] - mean) / spread;
+    third += square(standard) * standard;
+    fourth += square(square(standard));
   }
   return [third / values.length, fourth / values.length];
 }
@@ -45,25 +46,67 @@ function bendFor(values: Float64Array, low: number, high: number): Warp['bend'] 
     [4, 2, 1, 0.5].map((share) => ({ center, scale: share * body })),
   );
   // The statistic of Jarque and Bera, with no reward for tails that are lighter than a bell's.
-  const oddness = bends.map(({ center, scale }) => {
-    const [third, fourth] = skewAndKurtosis(values.map((value) => Math.asinh((value - center) / scale)));
+  const oddness = bends.map((bend) => {
+    const [third, fourth] = skewAndKurtosis(warpAll({ low, high, bend, polynomial: [0, 1] }, values));
     return third ** 2 + Math.max(0, fourth - 3) ** 2 / 4;
   });
   return bends[oddness.indexOf(Math.min(...oddness))];
 }
 
-/** A bend, and a column's positions under it with their standard deviation. */
+/** A bend, and a column's positions under it. */
 interface Eased {
   ease: number;
   warp: Warp;
   positions: Float64Array;
+  /** The positions' mean and standard deviation. */
+  mean: number;
   spread: number;
 }
 
-function polynomialValues(polynomial: number[], positions: Float64Array): Float64Array {
-  const values = new Float64Array(positions.length);
-  for (let i = 0; i < values.length; i++) values[i] = polynomialAt(polynomial, positions[i]);
-  return values;
+/** A warp, the column under it, and the way back from slopes in that column to slopes in the warp's parameters. */
+interface Warped {
+  warp: Warp;
+  values: Float64Array;
+  pullBack(slopes: Float64Array, reshaping: boolean): number[];
+}
+
+function easedBy(ease: number, { low, high, bend }: Warp, values: Float64Array): Eased {
+  const scaled = bend && { bend: { ...bend, scale: bend.scale * Math.exp(ease) } };
+  const warp = { low, high, ...scaled, polynomial: [0, 1] };
+  const positions = warpAll(warp, values);
+  return { ease, warp, positions, ...meanAndSpread(positions) };
+}
+
+/** Σ slopes · positionᵏ, for each power k of a warp's polynomial. */
+function powerSums(slopes: Float64Array, positions: Float64Array): Float64Array {
+  const sums = new Float64Array(PIECES + 1);
+  for (let i = 0; i < positions.length; i++) {
+    for (let power = 0, term = slopes[i]; power <= PIECES; power++, term *= positions[i]) sums[power] += term;
+  }
+  return sums;
+}
+
+/** The slope in the ease, which moves each position, and through their spread rescales all warped values. */
+function easeSlope(
+  plain: Float64Array,
+  { positions, mean, spread }: Eased,
+  { warp, values }: Warped,
+  slopes: Float64Array,
+) {
+  const { low, high, bend, polynomial } = warp;
+  if (!bend) return 0;
+  const { center, scale } = bend;
+  const driftAt = (x: number) => (center - x) / Math.sqrt(square(scale) + square(x - center));
+  const [first, last] = [driftAt(low), driftAt(high)];
+  const derivative = polynomial.slice(1).map((coefficient, k) => (k + 1) * coefficient);
+  let [direct, widening] = [0, 0];
+  for (let i = 0; i < positions.length; i++) {
+    const drift = driftAt(plain[i]) - first - positions[i] * (last - first);
+    direct += slopes[i] * polynomialAt(derivative, positions[i]) * drift;
+    widening += (positions[i] - mean) * drift;
+  }
+  const span = Math.asinh((high - center) / scale) - Math.asinh((low - center) / scale);
+  return (direct - (dot(slopes, values) * widening) / positions.length / square(spread)) / span;
 }
 
 /** The warps of one column, by their parameters. All zeros give the bend alone, with unit variance. */
@@ -71,11 +114,13 @@ export class WarpFamily {
   readonly bent: boolean;
   readonly #values: Float64Array;
   readonly #base: Warp;
-  #recent: Eased[] = [];
+  /** Many steps of a search leave the parameters, or at least the ease, as they were. */
+  #latest?: { parameters: Float64Array; eased: Eased; warped: Warped };
 
   /** Nothing for a column with too few values to reshape. */
   static of(values: Float64Array, low: number, high: number): WarpFamily | undefined {
-    if (new Set(values.subarray(0, 2000)).size < LEAST_DISTINCT) return undefined;
+    const distinct = new Set<number>();
+    if (!values.some((value) => distinct.add(value).size >= LEAST_DISTINCT)) return undefined;
     return new WarpFamily(values, { low, high, bend: bendFor(values, low, high), polynomial: [0, 1] });
   }
 
@@ -85,41 +130,30 @@ export class WarpFamily {
     this.#base = base;
   }
 
-  /** The warp, the column under it, and the way back from slopes in that column to slopes in the parameters. */
-  at(parameters: Float64Array) {
-    const stretches = parameters.subarray(0, PIECES).map(Math.exp);
-    const shaped = (ease: number) => {
-      const { warp, positions, spread } = this.#eased(this.bent ? ease : 0);
-      const polynomial = range(PIECES + 1).map(
-        (power) => sum(stretches.map((stretch, k) => stretch * INTEGRALS[k][power])) / spread,
-      );
-      return { warp: { ...warp, polynomial }, positions, spread, values: polynomialValues(polynomial, positions) };
+  at(parameters: Float64Array): Warped {
+    const latest = this.#latest;
+    if (latest?.parameters.every((value, k) => value === parameters[k])) return latest.warped;
+    const ease = this.bent ? parameters[PIECES] : 0;
+    const eased = latest?.eased.ease === ease ? latest.eased : easedBy(ease, this.#base, this.#values);
+    const { positions, spread } = eased;
+    const stretches = parameters.subarray(0, PIECES).map((logarithm) => Math.exp(logarithm) / spread);
+    const polynomial = range(PIECES + 1).map((power) => sum(stretches.map((each, k) => each * INTEGRALS[k][power])));
+    const warped: Warped = {
+      warp: { ...eased.warp, polynomial },
+      values: polynomialValues(polynomial, positions),
+      pullBack: (slopes, reshaping) => {
+        const sums = reshaping && powerSums(slopes, positions);
+        const inStretches = INTEGRALS.map((integral, k) => (sums ? stretches[k] * dot(integral, sums) : 0));
+        return [...inStretches, easeSlope(this.#values, eased, warped, slopes)];
+      },
     };
-    const { warp, positions, spread, values } = shaped(parameters[PIECES]);
-    const pullBack = (slopes: Float64Array, reshaping: boolean): number[] => {
-      const moments = new Float64Array(PIECES + 1);
-      for (let i = 0; reshaping && i < positions.length; i++) {
-        for (let power = 0, term = slopes[i]; power <= PIECES; power++, term *= positions[i]) moments[power] += term;
-      }
-      const step = 1e-6;
-      return [
-        ...INTEGRALS.map((integral, k) => (stretches[k] * dot(integral, moments)) / spread),
-        this.bent ? dot(plusScaled(shaped(parameters[PIECES] + step).values, -1, values), slopes) / step : 0,
-      ];
-    };
-    return { warp, values, pullBack };
+    this.#latest = { parameters: parameters.slice(), eased, warped };
+    return warped;
   }
+}
 
-  /** The bend alone. Most steps of a search leave its ease as it is, so the last two are kept. */
-  #eased(ease: number): Eased {
-    let eased = this.#recent.find((each) => each.ease === ease);
-    if (eased) return eased;
-    const { low, high, bend } = this.#base;
-    const scaled = bend && { bend: { ...bend, scale: bend.scale * Math.exp(ease) } };
-    const warp = { low, high, ...scaled, polynomial: [0, 1] };
-    const positions = this.#values.map(warpFunction(warp).value);
-    eased = { ease, warp, positions, spread: standardized(positions).spread };
-    this.#recent = [eased, ...this.#recent.slice(0, 1)];
-    return eased;
-  }
+function polynomialValues(polynomial: number[], positions: Float64Array): Float64Array {
+  const values = new Float64Array(positions.length);
+  for (let i = 0; i < values.length; i++) values[i] = polynomialAt(polynomial, positions[i]);
+  return values;
 }

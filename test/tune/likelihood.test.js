@@ -40,7 +40,7 @@ async function setUp(job, grouped = true) {
 test.each([true, false])("the likelihood's slopes match finite differences in every parameter, groups %s", (grouped) =>
   withJob({}, async (job) => {
     const { arena, process } = await setUp(job, grouped);
-    const { slopes } = await costOf(arena, process);
+    const { slopes } = await costOf(arena, process, true);
     for (const [key, values] of Object.entries(process.parameters)) {
       const differences = [];
       for (const at of values.keys()) {
