@@ -27,15 +27,15 @@ export class StepHistory {
 
   /** The step to take, given the negative gradient and a first guess at the inverse of the curvature. */
   direction(descent: Float64Array, precondition = (vector: Float64Array) => this.#rescale(vector)): Float64Array {
-    let vector = descent;
+    const rest = descent.slice();
     const shares = this.#pairs.toReversed().map(({ step, change, product }) => {
-      const share = dot(step, vector) / product;
-      vector = plusScaled(vector, -share, change);
+      const share = dot(step, rest) / product;
+      plusScaled(rest, -share, change, rest);
       return share;
     });
-    vector = precondition(vector);
+    const vector = precondition(rest);
     for (const { step, change, product } of this.#pairs) {
-      vector = plusScaled(vector, (shares.pop() as number) - dot(change, vector) / product, step);
+      plusScaled(vector, (shares.pop() as number) - dot(change, vector) / product, step, vector);
     }
     return vector;
   }

@@ -11,7 +11,7 @@ import { RbfitError } from '../support/errors.ts';
 import { type Matrix, transpose, zeros } from '../support/matrix.ts';
 import { dot, plusScaled } from '../support/vector.ts';
 import { type Candidate, linearize } from './sweep.ts';
-import { type PackedWhitening, type RowWhitener, Whitening } from './whitening.ts';
+import { type PackedWhitening, Whitening } from './whitening.ts';
 
 /**
  * The weighted least-squares problem whose solution is the step from a candidate. Its rows are √W [features, working
@@ -34,11 +34,11 @@ function eachSystemBlock(
   job: Job,
   blocks: RowBlocks,
   linearization: Linearization,
-  whitening: RowWhitener | undefined,
+  whitening: Whitening | undefined,
   absorb: (system: number, rows: Block, end: number) => Promise<void>,
 ): Promise<void> {
   const { engine } = job;
-  const { structure, coefficients, fromTargets, coarse, rivals } = linearization;
+  const { structure, coefficients, fromTargets, coarse, rivals, kept } = linearization;
   const { systems, residuals, order } = systemShape(linearization);
   const response = createResponse(linearization.response);
   const outputs = coefficients.rows;
@@ -51,14 +51,15 @@ function eachSystemBlock(
     const visit = async (rows: Rows, start: number) => {
       const count = rows.x.rows;
       const block = buffer(count);
-      features.fill(rows.x, block);
+      if (kept) engine.copy(part(kept, start, count), part(block, 0, count, 0, features.count));
+      else features.fill(rows.x, block);
       const options = { transposeB: true };
       engine.multiply(part(block, 0, count, 0, used), part(weights, 0, outputs, 0, used), predictors(count), options);
       const eta = addOffset(download(engine, predictors(count)), rows.offset);
       const about = fromTargets ? response.start(rows.y, fromTargets) : eta;
       const { score, curvature } = linearize(response, about, rows);
       if (rivals) countRivals(about, curvature);
-      await whitening?.whiten(job, part(block, 0, count, 0, features.count), start);
+      if (!kept) await whitening?.whiten(job, part(block, 0, count, 0, features.count));
       for (let system = 0; system < systems; system++) {
         const target = system < systems - 1 ? copies(count) : block;
         if (target !== block) engine.copy(block, target);
@@ -88,7 +89,7 @@ export function addGrams(
   job: Job,
   blocks: RowBlocks,
   linearization: Linearization,
-  whitening: RowWhitener | undefined,
+  whitening: Whitening | undefined,
   grams: Block[],
   { onRows, ...options }: GramOptions = {},
 ): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Dataset } from '../data/dataset.ts';
 import { featureCount } from '../design/basis.ts';
-import { upload } from '../engine/engine.ts';
+import { type Block, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { Matrix } from '../support/matrix.ts';
+import { dot, plusScaled } from '../support/vector.ts';
 import type { Point } from './descent.ts';
 import type { Problem } from './problem.ts';
 import { SWEEP } from './sweep.ts';
@@ -20,12 +21,14 @@ export class Objective {
   readonly features: number;
   readonly #job: Job;
   readonly #whitening: Whitening | undefined;
+  readonly #kept: Block | undefined;
 
-  constructor(job: Job, problem: Problem, whitening: Whitening | undefined) {
+  constructor(job: Job, problem: Problem, whitening: Whitening | undefined, kept: Block | undefined) {
     this.problem = problem;
     this.features = featureCount(problem.structure);
     this.#job = job;
     this.#whitening = whitening;
+    this.#kept = kept;
   }
 
   get hasIntercept(): boolean {
@@ -42,25 +45,32 @@ export class Objective {
     const job = this.#job;
     const { structure, response } = this.problem;
     const { data = this.problem.data, coarse } = approximation;
-    const candidate = { structure, response: response.spec, coefficients: this.restore(coefficients), coarse };
+    const kept = approximation.data ? undefined : this.#kept;
+    const inUse = kept ? this.#shaped(coefficients) : this.restore(coefficients);
+    const candidate = { structure, response: response.spec, coefficients: inUse, coarse, kept };
     let { deviance, descent } = await data.run(SWEEP, candidate, job);
-    if (this.#whitening) {
+    if (this.#whitening && !kept) {
       descent = await scoped(job, async () => {
         const block = upload(job.engine, this.#shaped(descent));
         await this.#whitening?.whiten(job, block);
         return job.engine.read(block);
       });
     }
-    descent = descent.map((slope, at) => slope - (this.#isFree(at) ? 0 : lambda * coefficients[at]));
+    descent = plusScaled(descent, -lambda, this.#penalized(coefficients));
     return { coefficients, deviance, objective: deviance + this.penalty(coefficients, lambda), descent, coarse };
   }
 
   penalty(coefficients: Float64Array, lambda: number): number {
-    return lambda * coefficients.reduce((total, value, at) => (this.#isFree(at) ? total : total + value ** 2), 0);
+    const penalized = this.#penalized(coefficients);
+    return lambda * dot(penalized, penalized);
   }
 
-  #isFree(at: number): boolean {
-    return at % this.features < this.problem.structure.free;
+  /** The coefficients, with zeros for the free terms. */
+  #penalized(coefficients: Float64Array): Float64Array {
+    const penalized = coefficients.slice();
+    for (let at = 0; at < penalized.length; at += this.features)
+      penalized.fill(0, at, at + this.problem.structure.free);
+    return penalized;
   }
 
   #shaped(data: Float64Array): Matrix {

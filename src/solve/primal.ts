@@ -1,8 +1,10 @@
 import { featureCount } from '../design/basis.ts';
+import type { Block } from '../engine/engine.ts';
 import type { Job } from '../engine/job.ts';
 import { clamp } from '../support/vector.ts';
 import { descend, type Landscape, newTrail, type Outcome, type Point, type Trail } from './descent.ts';
 import { centerLabels, JointSystem, suitsJoint } from './joint.ts';
+import { keptFeatures } from './kept-features.ts';
 import { Objective } from './objective.ts';
 import { EXACT_ROWS, type Problem, type Solution, type Solver } from './problem.ts';
 import { type Curvature, reviewer } from './review.ts';
@@ -39,20 +41,20 @@ export class PrimalSolver implements Solver {
     const squares = response.linear ? 2 - Number(isIterative(job, data.count, count)) : intercepts.length;
     checkMemory(job, count, squares + Number(penalty === 'kernel'), 'Give centers a smaller count.');
     const whitening = radial && penalty === 'kernel' ? await Whitening.of(job, { ...structure, radial }) : undefined;
-    return new PrimalSolver(job, problem, whitening);
+    return new PrimalSolver(job, problem, whitening, await keptFeatures(job, problem, whitening));
   }
 
-  private constructor(job: Job, problem: Problem, whitening: Whitening | undefined) {
+  private constructor(job: Job, problem: Problem, whitening: Whitening | undefined, kept: Block | undefined) {
     const { intercepts } = problem;
     this.#job = job;
     this.#problem = problem;
     this.#whitening = whitening;
-    this.objective = new Objective(job, problem, whitening);
+    this.objective = new Objective(job, problem, whitening, kept);
     const { features, hasIntercept } = this.objective;
     this.#latest = new Float64Array(intercepts.length * features);
     if (hasIntercept) for (const [k, value] of intercepts.entries()) this.#latest[k * features] = value;
     if (problem.start) this.#latest.set(problem.start);
-    this.systems = new Systems(job, problem, whitening);
+    this.systems = new Systems(job, problem, whitening, kept);
     this.systems.moveTo({ data: this.#latest, rows: intercepts.length, columns: features }, this.#latest);
   }
 

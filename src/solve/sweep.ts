@@ -1,7 +1,7 @@
 import type { Pass, Rows } from '../data/dataset.ts';
 import { eachSlab } from '../data/slabs.ts';
 import { addOffset, Features, type Structure } from '../design/basis.ts';
-import { type Block, download, overlap, rowBuffer, upload } from '../engine/engine.ts';
+import { type Block, download, overlap, part, rowBuffer, upload } from '../engine/engine.ts';
 import { scoped } from '../engine/job.ts';
 import type { ResponseSpec } from '../formulas/families.ts';
 import { createResponse, type Response } from '../formulas/response.ts';
@@ -15,6 +15,8 @@ export interface Candidate {
   coefficients: Matrix;
   /** Its basis values or their products may be coarse. */
   coarse?: boolean;
+  /** All rows' features, where this engine holds them. If they are whitened, so are the coefficients. */
+  kept?: Block;
 }
 
 export function totalDeviance(response: Response, eta: Matrix, { y, weights }: Rows): number {
@@ -43,7 +45,7 @@ export function linearize(response: Response, eta: Matrix, { y, weights }: Rows)
 /** The deviance and −½ its gradient, at a cost of rows × features. */
 export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }> = {
   name: 'sweep',
-  run: (blocks, { structure, response: spec, coefficients, coarse }, job) =>
+  run: (blocks, { structure, response: spec, coefficients, coarse, kept }, job) =>
     scoped(job, async () => {
       const { engine } = job;
       const response = createResponse(spec);
@@ -68,9 +70,9 @@ export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }>
         waiting = undefined;
       };
       for await (const block of blocks) {
-        await eachSlab(job, [block], features.slabRows, (rows) => {
-          const design = designs.reverse()[0](rows.x.rows);
-          absorb(() => features.fill(rows.x, design));
+        await eachSlab(job, [block], features.slabRows, (rows, start) => {
+          const design = kept ? part(kept, start, rows.x.rows) : designs.reverse()[0](rows.x.rows);
+          absorb(() => kept ?? features.fill(rows.x, design));
           engine.multiply(design, weights, perRow(design.rows), { transposeB: true });
           waiting = { rows, design, eta: addOffset(download(engine, perRow(design.rows)), rows.offset) };
         });

@@ -14,15 +14,12 @@ import { type Factor, factorGram, type GramFactor } from './factor.ts';
 import { leftOut } from './left-out.ts';
 import { CHEAP_FLOPS, EXACT_ROWS, type LeftOut, type Method, type Problem } from './problem.ts';
 import type { Curvature } from './review.ts';
-import type { RowWhitener, Whitening } from './whitening.ts';
+import type { Whitening } from './whitening.ts';
 
 /** With an estimated error above this, the careful route is taken. Refinement repairs errors up to the second. */
 const TRUSTED = { withStandardErrors: 1e-7, withRefinement: 3e-3 };
 /** Sampled curvature has this many rows a feature. */
 const SAMPLED_ROWS = { trial: 2, iterative: 4, early: 24 };
-
-/** Whitening costs more than the products do, so up to this many whitened values are kept between steps. */
-const MOST_KEPT_VALUES = 2 ** 24;
 
 /** Refuses at once a problem whose square matrices cannot fit. */
 export function checkMemory({ engine }: Job, order: number, matrices: number, advice: string): void {
@@ -46,7 +43,7 @@ export class Systems implements Curvature {
   readonly #job: Job;
   readonly #problem: Problem;
   readonly #whitening: Whitening | undefined;
-  readonly #allRows: RowWhitener | undefined;
+  readonly #kept: Block | undefined;
   readonly #count: number;
   readonly #grams: Block[];
   readonly #lowers: Block[];
@@ -54,7 +51,7 @@ export class Systems implements Curvature {
   #hasGrams = false;
   #triangles: Matrix[] | undefined;
 
-  constructor(job: Job, problem: Problem, whitening: Whitening | undefined) {
+  constructor(job: Job, problem: Problem, whitening: Whitening | undefined, kept?: Block) {
     const { data, structure, response, intercepts } = problem;
     const count = featureCount(structure);
     const { systems, order } = systemShape({
@@ -68,13 +65,12 @@ export class Systems implements Curvature {
     this.#count = count;
     this.iterative = problem.tol === undefined && isIterative(job, data.count, count);
     this.#coarse = suitsCoarse(job, problem);
-    const keeps = !response.linear && !this.iterative && data.rows && data.count * count <= MOST_KEPT_VALUES;
-    this.#allRows = keeps ? whitening?.remembering(data.count, count) : whitening;
+    this.#kept = kept;
     this.#grams = range(systems).map(() => job.engine.allocate(order, order));
     // Only least squares solves one Gram matrix at several λ, and so needs it kept.
-    const kept = response.linear && !this.iterative;
+    const reused = response.linear && !this.iterative;
     this.#lowers = this.#grams.map((gram) =>
-      kept ? job.engine.allocate(count, count) : part(gram, 0, count, 0, count),
+      reused ? job.engine.allocate(count, count) : part(gram, 0, count, 0, count),
     );
   }
 
@@ -91,11 +87,11 @@ export class Systems implements Curvature {
   }
 
   /**
-   * Whether to start on float32 basis values. Whitening would magnify their errors, and rows outside memory cost more
-   * to read once more than they save.
+   * Whether to start on float32 basis values. Whitening would magnify their errors, rows outside memory cost more
+   * to read once more than they save, and kept values cost nothing.
    */
   get singlesServe(): boolean {
-    return this.#coarse && !this.#whitening && this.#problem.data.rows !== undefined;
+    return this.#coarse && !this.#whitening && !this.#kept && this.#problem.data.rows !== undefined;
   }
 
   get breadth(): number {
@@ -251,16 +247,17 @@ export class Systems implements Curvature {
     return roots;
   }
 
-  async #sum(blocks: RowBlocks, whitening: RowWhitener | undefined, options: GramOptions): Promise<void> {
+  async #sum(blocks: RowBlocks, options: GramOptions, kept?: Block): Promise<void> {
     for (const gram of this.#grams) this.#job.engine.clear(gram);
-    const linearization = { ...this.#about.linearization, coarse: options.coarse && this.singlesServe };
-    await addGrams(this.#job, blocks, linearization, whitening, this.#grams, options);
+    const linearization = { ...this.#about.linearization, coarse: options.coarse && this.singlesServe, kept };
+    if (kept) linearization.coefficients = { ...linearization.coefficients, data: this.#about.whitened };
+    await addGrams(this.#job, blocks, linearization, this.#whitening, this.#grams, options);
   }
 
   #sumAll(rows: Rows, coarse: boolean): Promise<void> {
     const { response, rough } = this.#problem;
     const onRows = response.linear && !rough ? (done: number) => this.#job.advance(done / rows.x.rows) : undefined;
-    return this.#sum(asBlocks(rows), this.#allRows, { coarse, onRows });
+    return this.#sum(asBlocks(rows), { coarse, onRows }, this.#kept);
   }
 
   async #sumSample(count: number, coarse: boolean): Promise<void> {
@@ -270,7 +267,7 @@ export class Systems implements Curvature {
     // The centers reach the thin parts of the data, which a sample misses.
     if (structure.radial) pieces.push(standIns(structure.radial.centers, rows));
     const scale = data.count / (rows.x.rows + (pieces[1]?.x.rows ?? 0));
-    await this.#sum(pieces.flatMap(asBlocks), this.#whitening, { scale, coarse });
+    await this.#sum(pieces.flatMap(asBlocks), { scale, coarse });
   }
 
   /** Takes the factors of the coarse products just summed, if the noise that they have on `rows` rows allows it. */

@@ -11,11 +11,6 @@ export interface PackedWhitening {
   root: Matrix;
 }
 
-/** Whitens rows of features in place. `start` is the index of the first among all rows. */
-export interface RowWhitener {
-  whiten(job: Job, rows: Block, start: number): Promise<void>;
-}
-
 /**
  * The change of coefficients w = Π L⁻ᵀ u under which the kernel penalty, with its side condition, is the ridge penalty.
  * Applying it to the features before their products are summed keeps HᵀH far better conditioned.
@@ -63,21 +58,6 @@ export class Whitening {
     const radial = this.#radialPart(rows);
     this.#project(radial);
     await solveRows(job, this.#root, radial);
-  }
-
-  /** For a fit that meets the same rows in order many times. It holds a block with all of their features. */
-  remembering(count: number, features: number): RowWhitener {
-    const all = this.#engine.allocate(count, features);
-    let known = 0;
-    return {
-      whiten: async (job, rows, start) => {
-        const kept = part(all, start, rows.rows);
-        if (start + rows.rows <= known) return this.#engine.copy(kept, rows);
-        await this.whiten(job, rows);
-        this.#engine.copy(rows, kept);
-        known = start + rows.rows;
-      },
-    };
   }
 
   /**

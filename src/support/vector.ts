@@ -4,11 +4,15 @@ export function dot(a: Float64Array, b: Float64Array): number {
   return total;
 }
 
-/** a + factor · b, as a new array. */
-export function plusScaled(a: Float64Array, factor: number, b: Float64Array): Float64Array {
-  const result = new Float64Array(a.length);
-  for (let i = 0; i < a.length; i++) result[i] = a[i] + factor * b[i];
-  return result;
+/** a + factor · b, in `out` if that is given. */
+export function plusScaled(
+  a: Float64Array,
+  factor: number,
+  b: Float64Array,
+  out: Float64Array = new Float64Array(a.length),
+): Float64Array {
+  for (let i = 0; i < a.length; i++) out[i] = a[i] + factor * b[i];
+  return out;
 }
 
 /** Writes (values − shift) · factor to `out`. */
