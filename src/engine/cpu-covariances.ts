@@ -20,7 +20,7 @@ export interface Covariances {
   /** The targets y, one row an output. */
   targets: Matrix;
   nuggets: Float64Array;
-  groups: ArrayLike<number>;
+  groups: Float64Array;
   shared: number;
   blocks: readonly (readonly number[])[];
 }
@@ -138,7 +138,7 @@ export class CovarianceBatch {
   }
 
   /** Writes `lists` lists with a number for each row as lists with one for each slot. */
-  #gather(values: ArrayLike<number>, lists: number, address: number, filler: number): void {
+  #gather(values: Float64Array, lists: number, address: number, filler: number): void {
     const { heap } = this.#engine;
     const rows = this.#rows;
     const count = this.#given.places.columns;

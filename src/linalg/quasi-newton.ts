@@ -1,4 +1,4 @@
-import { dot, plusScaled } from '../support/vector.ts';
+import { dot, plusScaled, rescale } from '../support/vector.ts';
 
 /** Limited-memory BFGS: what the recent steps have shown of a function's curvature. */
 export class StepHistory {
@@ -25,8 +25,11 @@ export class StepHistory {
     if (this.#pairs.length > this.#length) this.#pairs.shift();
   }
 
-  /** The step to take, given the negative gradient and a first guess at the inverse of the curvature. */
-  direction(descent: Float64Array, precondition = (vector: Float64Array) => this.#rescale(vector)): Float64Array {
+  /**
+   * The step to take, given the negative gradient and a first guess at the inverse of the curvature. With `rescaled`,
+   * only the shape of that guess counts, and the last step sets its size.
+   */
+  direction(descent: Float64Array, precondition = (vector: Float64Array) => vector, rescaled = true): Float64Array {
     const rest = descent.slice();
     const shares = this.#pairs.toReversed().map(({ step, change, product }) => {
       const share = dot(step, rest) / product;
@@ -34,15 +37,11 @@ export class StepHistory {
       return share;
     });
     const vector = precondition(rest);
+    const last = this.#pairs.at(-1);
+    if (rescaled && last) rescale(vector, 0, last.product / dot(last.change, precondition(last.change)), vector);
     for (const { step, change, product } of this.#pairs) {
       plusScaled(vector, (shares.pop() as number) - dot(change, vector) / product, step, vector);
     }
     return vector;
-  }
-
-  #rescale(vector: Float64Array): Float64Array {
-    const last = this.#pairs.at(-1);
-    const factor = last ? last.product / dot(last.change, last.change) : 1;
-    return vector.map((value) => value * factor);
   }
 }

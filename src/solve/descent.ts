@@ -18,6 +18,8 @@ export interface Landscape {
   penaltyOf(coefficients: Float64Array): number;
   /** The product with the inverse of the curvature as last taken. */
   precondition(descent: Float64Array): Float64Array;
+  /** That curvature leaves out part of the true one, so its steps can be far too long. */
+  rescaled: boolean;
   /**
    * May take the curvature anew. `promise` is the share of the objective that the last step expected to gain, and
    * `contraction` its ratio to the step's before. Gives the reweighted least-squares solution if it has the exact one.
@@ -82,7 +84,7 @@ export async function descend(landscape: Landscape, start: Point, trail = newTra
     const direction =
       target && !crawling
         ? plusScaled(target, -1, point.coefficients)
-        : history.direction(point.descent, (descent) => landscape.precondition(descent));
+        : history.direction(point.descent, landscape.precondition, landscape.rescaled);
     const gain = dot(direction, point.descent);
     const share = gain / Math.max(point.objective, ROUNDING ** 2 * start.objective) || 0;
     // A first step also spans the gap between the two objectives, so it does not show how fast steps shrink.

@@ -133,6 +133,7 @@ export class PrimalSolver implements Solver {
       penaltyOf: (coefficients) => objective.penalty(coefficients, lambda),
       precondition: (descent) =>
         exact ? curvature.solve(descent) : centerLabels(curvature.solve(descent), intercepts.length),
+      rescaled: !exact,
       conjugate: response.linear && iterative,
       tolerance: rough ? TOLERANCE.rough : iterative ? TOLERANCE.iterative : 0,
       settled: data.count > EXACT_ROWS && lambda > 0 ? SETTLED.large : SETTLED.exact,

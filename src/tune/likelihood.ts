@@ -66,7 +66,8 @@ export function likelihoodOf(
   // Repeats may agree for reasons of their own, which must not pass for fine detail: each point is then a group.
   const shared = groups || evidence.repeats > 0 ? common : 0;
   const nuggets = weights.map((weight) => noise / weight);
-  const matrices = { kernel, places, targets: transpose(y), nuggets, groups: groups ?? range(y.rows), shared, blocks };
+  const related = groups ?? weights.map((_, row) => row);
+  const matrices = { kernel, places, targets: transpose(y), nuggets, groups: related, shared, blocks };
   return scoped({ engine: job.host }, async () => {
     const batch = new CovarianceBatch(job, matrices);
     const { volume, misfit } = await batch.factor();
