@@ -30,7 +30,7 @@ export interface Arena {
 }
 
 /** The standard deviations of the normal priors, which keep what the data cannot tell near no change. */
-const PRIOR = { zoom: 4, variances: 10, scales: 2.5, warps: 1, bend: 2, mixing: 0.3 };
+const PRIOR = { zoom: 4, variances: 10, scales: 0.4, warps: 1, bend: 2, mixing: 0.3 };
 const ALL = ['zoom', 'variances', 'scales', 'warps', 'mixing'] as const;
 
 export const isBend = (at: number) => at % WARP_PARAMETERS === WARP_PARAMETERS - 1;
