@@ -13,6 +13,11 @@ export interface InputColumn {
   reference?: boolean;
 }
 
+/** The caller's column of which a coordinate marks one level, if it does. */
+export function categoryOf(columns: readonly InputColumn[], coordinate: number): number | undefined {
+  return columns[coordinate]?.kind === 'indicator' ? columns[coordinate].feature : undefined;
+}
+
 /** The options that say what each column of the input is for. */
 export interface Roles {
   target?: string | readonly string[];

@@ -1,4 +1,5 @@
 import { coordinateSets } from '../design/chart.ts';
+import { categoryOf } from '../design/inputs.ts';
 import { placeIn, type Space } from '../design/space.ts';
 import { productOf } from '../linalg/product.ts';
 import { columnOf, type Matrix, toArrays, transpose, zeros } from '../support/matrix.ts';
@@ -12,6 +13,8 @@ export interface Shaping {
   zoom: Float64Array;
   /** One for each column. */
   scales: Float64Array;
+  /** One for each category, for all of its levels together. */
+  categories: Float64Array;
   /** WARP_PARAMETERS for each axis. */
   warps: Float64Array;
   /** Square, over the axes in use, and added to the identity. Empty for none. */
@@ -35,6 +38,8 @@ export class Geometry {
   readonly #study: Study;
   readonly #points: Matrix;
   readonly #start: Space;
+  /** Each axis's index among the categories, or −1. */
+  readonly #categoryOf: readonly number[];
   readonly #flat: readonly boolean[];
   readonly #families = new Map<number, WarpFamily | undefined>();
 
@@ -43,6 +48,9 @@ export class Geometry {
     const sets = start.axes.map(({ coordinate }) => setOf.get(coordinate) as number[]);
     this.plain = transpose(placeIn(start, points));
     this.columnOf = sets.map(([column]) => column);
+    const categories = this.columnOf.map((column) => categoryOf(study.columns, column));
+    const distinct = [...new Set(categories)].filter((category) => category !== undefined);
+    this.#categoryOf = categories.map((category) => distinct.indexOf(category ?? -1));
     this.#flat = sets.map((set) => set.length === 1);
     this.#study = study;
     this.#points = points;
@@ -64,6 +72,7 @@ export class Geometry {
     return {
       zoom: Float64Array.of(zoom),
       scales: new Float64Array(this.#study.chart.columns),
+      categories: new Float64Array(Math.max(...this.#categoryOf, -1) + 1),
       warps: new Float64Array(this.plain.rows * WARP_PARAMETERS),
       mixing: new Float64Array(),
     };
@@ -79,7 +88,10 @@ export class Geometry {
       const parameters = shaping.warps.subarray(axis * WARP_PARAMETERS, (axis + 1) * WARP_PARAMETERS);
       return family && (family.bent || warping === 'shapes') ? family.at(parameters) : undefined;
     });
-    const factors = axes.map((axis) => Math.exp(shaping.zoom[0] + shaping.scales[this.columnOf[axis]]));
+    const factors = axes.map((axis) => {
+      const together = shaping.categories[this.#categoryOf[axis]] ?? 0;
+      return Math.exp(shaping.zoom[0] + shaping.scales[this.columnOf[axis]] + together);
+    });
     const shifts = warped.map((each) => (each ? sum(each.values) / points : 0));
     const scaled = zeros(count, points);
     for (const [a, axis] of axes.entries()) {
@@ -100,7 +112,9 @@ export class Geometry {
       const slopes = mixed ? productOf(host, mixing, placeSlopes, { transposeA: true }) : placeSlopes;
       if (mixed) result.mixing = productOf(host, placeSlopes, scaled, { transposeB: true }).data;
       for (const [a, axis] of axes.entries()) {
-        result.scales[this.columnOf[axis]] += dot(rowOf(slopes, a), rowOf(scaled, a));
+        const slope = dot(rowOf(slopes, a), rowOf(scaled, a));
+        result.scales[this.columnOf[axis]] += slope;
+        if (this.#categoryOf[axis] >= 0) result.categories[this.#categoryOf[axis]] += slope;
         const inWarp = warped[a]?.pullBack(rowOf(slopes, a), warping === 'shapes') ?? [];
         result.warps.set(
           inWarp.map((value) => value * factors[a]),

@@ -23,8 +23,8 @@ export interface Learned {
 const LEAST_POINTS = 6;
 /** The most axes for a start from all of them alone, for warps of any shape, and for a full metric. */
 const MOST_AXES = { unscreened: 16, shaped: 40, mixed: 24 };
-/** The log-likelihood that each parameter of a stage must gain. A useless one gains a half, on average. */
-const PRICE = { scales: 0.5, axis: 0.7, shapes: 1, mixing: 1 };
+/** The log-likelihood that each parameter of a stage must gain. A useless one gains a half, or less under a tight prior. */
+const PRICE = { scales: 0.25, shapes: 1, mixing: 1 };
 /** A warp's prior leaves it about this many free parameters. */
 const SHAPE_FREEDOM = 1.5;
 /** A gain in log-likelihood, for each row, that no slow convergence explains. */
@@ -83,8 +83,7 @@ function isCovariance(name: KernelName, dimensions: number): boolean {
   return leastDegree === undefined && !usesAlpha && isDefinite(name, false, dimensions);
 }
 
-const cheapest = (rivals: Scored[], price = (_: Scored) => 0) =>
-  rivals.reduce((best, rival) => (rival.cost + price(rival) < best.cost + price(best) ? rival : best));
+const cheapest = (rivals: Scored[]) => rivals.reduce((best, rival) => (rival.cost < best.cost ? rival : best));
 
 class Learner {
   best!: Scored;
@@ -129,7 +128,7 @@ class Learner {
     // Columns that start short are slow to grow back, so a slight lead is not enough.
     if (single && single.cost < rivals[0].cost - (CLEAR_LEAD * evidence.y.rows) / this.#arena.temperature)
       rivals.push(single);
-    let rival = this.#leanest(rivals);
+    let rival = cheapest(rivals);
     for (let round = 0; round < 3; round++) {
       const revived = await this.#revived(rival);
       this.#regroup(revived ?? rival);
@@ -211,11 +210,7 @@ class Learner {
       const axes = this.#wholeSets(process.axes.filter((_, a) => spreads[a] >= share * largest(spreads)));
       if (axes.length < rivals[rivals.length - 1].axes.length) rivals.push(await this.#measure({ ...process, axes }));
     }
-    return this.#leanest(rivals);
-  }
-
-  #leanest(rivals: Scored[]): Scored {
-    return cheapest(rivals, ({ axes }) => (PRICE.axis * axes.length) / this.#arena.temperature);
+    return cheapest(rivals);
   }
 
   /** Brings back the dropped axes along which the residuals still vary. */

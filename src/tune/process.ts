@@ -29,9 +29,12 @@ export interface Arena {
   temperature: number;
 }
 
-/** The standard deviations of the normal priors, which keep what the data cannot tell near no change. */
-const PRIOR = { zoom: 4, variances: 10, scales: 0.4, warps: 1, bend: 2, mixing: 0.3 };
-const ALL = ['zoom', 'variances', 'scales', 'warps', 'mixing'] as const;
+/**
+ * The standard deviations of the normal priors, which keep what the data cannot tell near no change. Under a wider one
+ * on the scales, a small table's likelihood settles on columns that fit it by chance.
+ */
+const PRIOR = { zoom: 4, variances: 10, scales: 0.4, categories: 0.4, warps: 1, bend: 2, mixing: 0.3 };
+const ALL = ['zoom', 'variances', 'scales', 'categories', 'warps', 'mixing'] as const;
 
 export const isBend = (at: number) => at % WARP_PARAMETERS === WARP_PARAMETERS - 1;
 
