@@ -24,7 +24,7 @@ const LEAST_POINTS = 6;
 /** The most axes for a start from all of them alone, for warps of any shape, and for a full metric. */
 const MOST_AXES = { unscreened: 16, shaped: 40, mixed: 24 };
 /** The log-likelihood that each parameter of a stage must gain. A useless one gains a half, or less under a tight prior. */
-const PRICE = { scales: 0.25, shapes: 1, mixing: 1 };
+const PRICE = { scales: 0.25, screened: 1, shapes: 1, mixing: 1 };
 /** A warp's prior leaves it about this many free parameters. */
 const SHAPE_FREEDOM = 1.5;
 /** A gain in log-likelihood, for each row, that no slow convergence explains. */
@@ -121,7 +121,9 @@ class Learner {
     const promising = all.length > MOST_AXES.unscreened ? this.#screen(all, evidence.y) : [];
     if (promising.length > 0 && promising.length < all.length / 2) {
       const few = await this.#isotropic({ ...bent, axes: this.#wholeSets(promising) });
-      rivals.push(await this.#measure(await this.#improve(few, true, 0.3, true)));
+      const lean = await this.#measure(await this.#improve(few, true, 0.3, true));
+      // These axes were picked for their fit, and one that acts only with others would not come back.
+      if (lean.cost < rivals[0].cost - PRICE.screened * promising.length) rivals.push(lean);
     }
     const lopsided = await this.#lopsided(bent);
     const single = lopsided && (await this.#measure(await this.#improve(lopsided, true, 0.5, true)));

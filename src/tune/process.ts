@@ -30,10 +30,12 @@ export interface Arena {
 }
 
 /**
- * The standard deviations of the normal priors, which keep what the data cannot tell near no change. Under a wider one
+ * The standard deviations of the priors, which keep what the data cannot tell near no change. Under a wider one
  * on the scales, a small table's likelihood settles on columns that fit it by chance.
  */
 const PRIOR = { zoom: 4, variances: 10, scales: 0.4, categories: 0.4, warps: 1, bend: 2, mixing: 0.3 };
+/** How firmly the spread of the scales is known beforehand, in degrees of freedom. */
+const SPREAD_FREEDOM = { least: 10, each: 2 };
 const ALL = ['zoom', 'variances', 'scales', 'categories', 'warps', 'mixing'] as const;
 
 export const isBend = (at: number) => at % WARP_PARAMETERS === WARP_PARAMETERS - 1;
@@ -56,7 +58,12 @@ function priorOf({ columnOf }: Geometry, { parameters, axes }: Process): { cost:
       return idle ? 0 : parameter / (key === 'warps' && isBend(at) ? PRIOR.bend : PRIOR[key]) ** 2;
     });
   }
-  return { cost: sum(ALL.map((key) => dot(slopes[key], parameters[key]))) / 2, slopes };
+  const squares = (key: keyof Parameters) => dot(slopes[key], parameters[key]);
+  // The scales share one unknown spread, as in a multivariate t, so that clear differences loosen the hold on all.
+  const freedom = SPREAD_FREEDOM.least + SPREAD_FREEDOM.each * columns.size;
+  const excess = squares('scales') / freedom;
+  const cost = sum(ALL.map((key) => (key === 'scales' ? freedom * Math.log1p(excess) : squares(key)))) / 2;
+  return { cost, slopes: { ...slopes, scales: slopes.scales.map((slope) => slope / (1 + excess)) } };
 }
 
 /**
