@@ -73,12 +73,15 @@ export class CovarianceBatch {
       ...{ diagonal: list(1), sums: engine.allocate(1, slots).address },
     };
     this.#at = at;
-    this.#gather(given.groups, 1, at.groups, Number.NaN);
-    this.#gather(given.nuggets, 1, at.nuggets, FILLER_NUGGET);
+    this.#gather(given.groups, at.groups);
+    this.#gather(given.nuggets, at.nuggets);
+    for (const [index, { length }] of blocks.entries()) {
+      engine.heap.fill(FILLER_NUGGET, at.nuggets + index * order + length, at.nuggets + (index + 1) * order);
+    }
     // The room for the results is free until then.
-    this.#gather(targets.data, targets.rows, at.duals, 0);
+    this.#gather(targets.data, at.duals);
     packPanels(engine, { address: at.duals, count: targets.rows, stride: slots, step: 1 }, slots, at.targets);
-    this.#gather(places.data, places.rows, at.pulls, 0);
+    this.#gather(places.data, at.pulls);
     engine.heap.fill(1, at.pulls + places.rows * slots, at.pulls + (places.rows + 1) * slots);
     packPanels(engine, { address: at.pulls, count: places.rows + 1, stride: slots, step: 1 }, slots, at.axes);
     packPanels(engine, { address: at.pulls, count: slots, stride: 1, step: slots }, places.rows, at.points);
@@ -87,9 +90,25 @@ export class CovarianceBatch {
   /** Σ log det A, and Σ yᵀA⁻¹y. They are not finite if a matrix is not definite. */
   async factor(): Promise<{ volume: number; misfit: number }> {
     await this.#run([OPERATION.fillCovariances, OPERATION.factorCovariances], 'value', this.#given.shared);
+    return this.#totals();
+  }
+
+  /** Follows `factor`, once. */
+  async slopes(signal: number): Promise<CovarianceSlopes> {
+    await this.#run([OPERATION.invertFactors, OPERATION.weighSlopes, OPERATION.sumPulls], 'slope', -1 / signal);
+    const { targets, shared } = this.#given;
+    const { residuals, precisions, duals } = this.#leftOut();
+    const half = targets.rows / 2;
+    const within = sum(this.#engine.heap.subarray(this.#at.sums, this.#at.sums + this.#rows.length));
+    const inNuggets = half * (precisions - duals / signal);
+    return { inPlaces: this.#pulls(4 * half), inNuggets, inShared: half * shared * within, residuals };
+  }
+
+  #totals(): { volume: number; misfit: number } {
     const { heap } = this.#engine;
     const [rows, { diagonal, targets }, outputs] = [this.#rows, this.#at, this.#given.targets.rows];
-    let [volume, misfit] = [0, 0];
+    let volume = 0;
+    let misfit = 0;
     for (let slot = 0; slot < rows.length; slot++) {
       if (rows[slot] < 0) continue;
       volume -= 2 * Math.log(heap[diagonal + slot]);
@@ -98,27 +117,26 @@ export class CovarianceBatch {
     return { volume, misfit };
   }
 
-  /** Follows `factor`, once. */
-  async slopes(signal: number): Promise<CovarianceSlopes> {
-    await this.#run([OPERATION.invertFactors, OPERATION.weighSlopes, OPERATION.sumPulls], 'slope', -1 / signal);
+  /** The residuals, and the sums over the rows of the nugget times the diagonal of A⁻¹, and times (A⁻¹y)². */
+  #leftOut(): { residuals: Matrix; precisions: number; duals: number } {
     const { heap } = this.#engine;
-    const [rows, at, { targets, nuggets, shared }] = [this.#rows, this.#at, this.#given];
+    const rows = this.#rows;
+    const { nuggets, targets } = this.#given;
     const residuals = zeros(targets.rows, targets.columns);
-    let inNuggets = 0;
+    let precisions = 0;
+    let duals = 0;
     for (let slot = 0; slot < rows.length; slot++) {
       const row = rows[slot];
       if (row < 0) continue;
-      const precision = heap[at.diagonal + slot];
-      const duals = at.duals + startInPanels(slot, inWholePanels(targets.rows));
-      inNuggets += nuggets[row] * precision;
+      const precision = heap[this.#at.diagonal + slot];
+      const start = this.#at.duals + startInPanels(slot, inWholePanels(targets.rows));
+      precisions += nuggets[row] * precision;
       for (let k = 0; k < targets.rows; k++) {
-        residuals.data[k * targets.columns + row] = heap[duals + PANEL * k] / precision;
-        inNuggets -= (nuggets[row] * square(heap[duals + PANEL * k])) / signal;
+        residuals.data[k * targets.columns + row] = heap[start + PANEL * k] / precision;
+        duals += nuggets[row] * square(heap[start + PANEL * k]);
       }
     }
-    const half = targets.rows / 2;
-    const inShared = half * shared * sum(heap.subarray(at.sums, at.sums + rows.length));
-    return { inPlaces: this.#pulls(4 * half), inNuggets: half * inNuggets, inShared, residuals };
+    return { residuals, precisions, duals };
   }
 
   #pulls(factor: number): Matrix {
@@ -137,13 +155,13 @@ export class CovarianceBatch {
     return pulls;
   }
 
-  /** Writes `lists` lists with a number for each row as lists with one for each slot. */
-  #gather(values: Float64Array, lists: number, address: number, filler: number): void {
+  /** Writes lists with a number for each row as lists with one for each slot. A filler copies the first row. */
+  #gather(values: Float64Array, address: number): void {
     const { heap } = this.#engine;
     const rows = this.#rows;
     const count = this.#given.places.columns;
-    for (let start = 0, to = address; start < lists * count; start += count) {
-      for (let slot = 0; slot < rows.length; slot++) heap[to++] = rows[slot] < 0 ? filler : values[start + rows[slot]];
+    for (let start = 0, to = address; start < values.length; start += count) {
+      for (let slot = 0; slot < rows.length; slot++) heap[to++] = values[start + Math.max(0, rows[slot])];
     }
   }
 
