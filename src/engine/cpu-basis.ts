@@ -82,8 +82,8 @@ export class CpuBasis implements LoadedBasis {
     else this.#run(OPERATION.evaluate, 'value', points, rowsOf(out, lower));
   }
 
-  slopes(points: Matrix, out: Block, lower = false): void {
-    this.#run(OPERATION.evaluate, 'slope', points, rowsOf(out, lower));
+  slopes(points: Matrix, out: Block): void {
+    this.#run(OPERATION.evaluate, 'slope', points, rowsOf(out, false));
   }
 
   combine(points: Matrix, { address, rows: outputs, stride }: Block, out: Float64Array): void {

@@ -30,7 +30,7 @@ export interface LoadedBasis {
   /** out[i][j] = φ(z) for point i and center j. With `lower`, entries above the diagonal may be left as they are. */
   values(points: Matrix, out: Block, lower?: boolean): void;
   /** out[i][j] = dφ / d(z²), and 0 where the point is on the center. */
-  slopes(points: Matrix, out: Block, lower?: boolean): void;
+  slopes(points: Matrix, out: Block): void;
   /** out[i][k] = Σⱼ weights[k][j] φ(z), without storing the basis values. */
   combine(points: Matrix, weights: Block, out: Float64Array): void;
   /** For each point, the first center with the least z², and that z². */

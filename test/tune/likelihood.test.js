@@ -14,25 +14,26 @@ import { costOf } from '../../src/tune/process.ts';
 import { openStudy } from '../../src/tune/study.ts';
 import { draws, expectClose, range, toMatrix } from '../support/oracles.js';
 
-/** Skewed, repeated and grouped rows with two outputs, and a process with every parameter away from zero. */
+/** Skewed, repeated and grouped rows with a category and two outputs, and a process with no parameter at zero. */
 async function setUp(job, grouped = true) {
   const { normal, uniform } = draws(5);
-  const points = range(50).map(() => [Math.exp(1.5 * normal()), normal(), uniform()]);
+  const points = range(50).map((i) => [Math.exp(1.5 * normal()), normal(), Number(i % 3 === 1), Number(i % 3 === 2)]);
   const x = [...points, ...points.slice(0, 10)];
   const y = x.map(([a, b]) => [Math.log(a) + 0.1 * normal(), b * b + 0.1 * normal()]);
   const weights = Float64Array.from(x, () => 0.5 + uniform());
   const groups = grouped ? Float64Array.from(x, (_, i) => i % 10) : undefined;
   const rows = { x: toMatrix(x), y: toMatrix(y), weights, groups };
   const response = createResponse({ family: 'gaussian', link: 'identity' });
-  const given = { job, data: inMemory(rows), seed: 0, chart: flatChart(3), columns: [], response, warnings: [] };
+  const columns = range(4).map((j) => (j < 2 ? { kind: 'value', feature: j } : { kind: 'indicator', feature: 2 }));
+  const given = { job, data: inMemory(rows), seed: 0, chart: flatChart(4), columns, response, warnings: [] };
   const study = await openStudy(given, []);
   const { evidence, points: sites } = evidenceOf(study, rows, 100);
   const geometry = new Geometry(study, sites, standardSpace(study.chart, study.survey.x));
-  const neutral = { ...geometry.neutral(0), mixing: new Float64Array(9), variances: Float64Array.of(-2, -2) };
+  const neutral = { ...geometry.neutral(0), mixing: new Float64Array(16), variances: Float64Array.of(-2, -2) };
   const parameters = Object.fromEntries(
     Object.entries(neutral).map(([key, v]) => [key, v.map((p) => p + 0.3 * normal())]),
   );
-  const process = { kernel: 'matern52', axes: [0, 1, 2], warping: 'shapes', parameters };
+  const process = { kernel: 'matern52', axes: range(4), warping: 'shapes', parameters };
   const blocks = neighborhoods(transpose(geometry.at(process, parameters).places), 30);
   return { arena: { job, geometry, evidence, blocks, temperature: 1.5 }, process, sites };
 }

@@ -51,6 +51,34 @@ describe('the learned scale', () => {
     expect(summary.looRmse).toBeLessThan(0.01);
   });
 
+  test('does not settle on columns that fit a small table of labels by chance', async () => {
+    const ratios = [];
+    for (const seed of [21, 22, 23]) {
+      const { normal, uniform, points } = draws(seed);
+      const [x, query] = [160, 2000].map((count) => points(count, 30, normal));
+      const shareOf = (row) => 1 / (1 + Math.exp(-0.5 * sum(row)));
+      const y = x.map((row) => uniform() < shareOf(row));
+      const lossOf = (model) =>
+        -sum(
+          Array.from(model.predict(query), (share, i) => {
+            const truth = shareOf(query[i]);
+            return truth * Math.log(share) + (1 - truth) * Math.log1p(-share);
+          }),
+        );
+      ratios.push(lossOf(await fit(x, y)) / lossOf(await fit(x, y, { scale: 'standard' })));
+    }
+    // Every column matters alike, so the standard scale is the right one.
+    expect(sum(ratios) / ratios.length).toBeLessThan(1.05);
+  });
+
+  test('an irrelevant category costs little, however many levels it has', async () => {
+    const { x, y, query, clean, d } = simulate(24, 400, 2, ([a, b]) => Math.sin(3 * a) * b, 0.1);
+    const record = ([a, b], i) => ({ a, b, town: `town ${Math.floor(30 * d.uniform())}`, y: y[i] });
+    const model = await fit(x.map(record), { target: 'y' });
+    const without = await errorOf({ x, y, query, clean });
+    expect(rmse(model.predict(query.map(record)), clean)).toBeLessThan(1.25 * without);
+  });
+
   test('finds nothing in pure noise, and says so', async () => {
     const data = simulate(4, 400, 6, () => 0, 1);
     const model = await fit(data.x, data.y);
