@@ -190,6 +190,6 @@ export class JointSystem implements Curvature {
   }
 
   leftOut(coefficients: Matrix, rows: Rows): Promise<LeftOut> {
-    return jointLeftOut(this.#job, { ...this.#combined, coefficients }, this.#lower, rows);
+    return jointLeftOut(this.#job, coefficients, this.#combined, this.#lower, rows);
   }
 }

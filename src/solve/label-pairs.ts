@@ -16,12 +16,12 @@ export interface Combined extends Candidate {
 
 export const labelPairs = (labels: number) => range(labels).flatMap((a) => range(a).map((b) => [a, b]));
 
-/** Hands `visit` each slab of rows with its ψ, linear predictors and probabilities. */
+/** Hands `visit` each slab of rows with its ψ and probabilities. */
 export function eachCombinedSlab(
   job: Job,
   blocks: RowBlocks,
   { structure, coefficients, combinations }: Combined,
-  visit: (slab: { rows: Rows; start: number; values: Block; eta: Matrix; shares: Float64Array }) => Promise<void>,
+  visit: (slab: { rows: Rows; start: number; values: Block; shares: Float64Array }) => Promise<void>,
 ): Promise<void> {
   const { engine } = job;
   return scoped(job, async () => {
@@ -36,7 +36,7 @@ export function eachCombinedSlab(
       const eta = addOffset(download(engine, predictors), rows.offset);
       const shares = new Float64Array(eta.data.length);
       softmaxRows.means(eta, shares);
-      return visit({ rows, start, values, eta, shares });
+      return visit({ rows, start, values, shares });
     });
   });
 }

@@ -1,17 +1,26 @@
 import type { Rows } from '../data/dataset.ts';
 import { asBlocks } from '../data/slabs.ts';
+import { Features } from '../design/basis.ts';
 import { type Block, part, rowBuffer, upload } from '../engine/engine.ts';
 import { type Job, scoped } from '../engine/job.ts';
+import { createResponse } from '../formulas/response.ts';
 import { mirrorLower } from '../linalg/product.ts';
 import { invertFactored } from '../linalg/triangular.ts';
-import { zeros } from '../support/matrix.ts';
+import { type Matrix, zeros } from '../support/matrix.ts';
 import { dot } from '../support/vector.ts';
 import { type Combined, eachCombinedSlab } from './label-pairs.ts';
 import { LEAST_REMAINDER } from './left-out.ts';
 import type { LeftOut } from './problem.ts';
+import { linearize } from './sweep.ts';
 
-/** One Newton step without each row, from the Cholesky factor of the curvature that couples all labels. */
-export function jointLeftOut(job: Job, combined: Combined, lower: Block, rows: Rows): Promise<LeftOut> {
+/** One Newton step without each row. `lower` factors the curvature that couples all labels, as it is at `combined`. */
+export function jointLeftOut(
+  job: Job,
+  coefficients: Matrix,
+  combined: Combined,
+  lower: Block,
+  rows: Rows,
+): Promise<LeftOut> {
   const { engine } = job;
   const labels = combined.coefficients.rows;
   const rank = combined.combinations.rows;
@@ -24,7 +33,10 @@ export function jointLeftOut(job: Job, combined: Combined, lower: Block, rows: R
     const buffers = [rank, labels * labels].map((columns) => rowBuffer(engine, columns));
     const result = { ...zeros(rows.x.rows, labels), variances: new Float64Array(rows.x.rows * labels) };
     const deletion = new Deletion(labels);
-    await eachCombinedSlab(job, asBlocks(rows), combined, async ({ rows: slab, start, values, eta, shares }) => {
+    const predict = new Features(engine, combined.structure).predictor(coefficients);
+    await eachCombinedSlab(job, asBlocks(rows), combined, async ({ rows: slab, start, values, shares }) => {
+      const eta = predict(slab.x, slab.offset);
+      const { score } = linearize(createResponse(combined.response), eta, slab);
       const [image, covariances] = buffers.map((buffer) => buffer(values.rows));
       for (let a = 0; a < labels; a++) {
         for (let b = 0; b <= a; b++) {
@@ -38,7 +50,7 @@ export function jointLeftOut(job: Job, combined: Combined, lower: Block, rows: R
       for (let i = 0, at = 0; i < values.rows; i++, at += labels) {
         deletion.load(all.subarray(at * labels), shares.subarray(at, at + labels));
         result.variances.set(deletion.logitVariances(), start * labels + at);
-        const step = deletion.step(slab.y.data.subarray(at), slab.weights?.[i] ?? 1);
+        const step = deletion.step(score.subarray(at), slab.weights?.[i] ?? 1);
         for (let k = 0; k < labels; k++) result.data[start * labels + at + k] = eta.data[at + k] - step[k];
       }
     });
@@ -92,14 +104,14 @@ class Deletion {
    * Solves (I − VW) step = V · score, where W = weight · (diag(p) − ppᵀ). Up to a shift of all labels, that matrix is
    * a definite one times diag(p), so it needs no pivoting.
    */
-  step(y: Float64Array, weight: number): Float64Array {
+  step(score: Float64Array, weight: number): Float64Array {
     const [labels, shares, system, step] = [this.#labels, this.#shares, this.#system, this.#out.fill(0)];
     const image = this.#image;
     const overall = dot(shares, image);
     for (let a = 0, at = 0; a < labels; a++) {
       for (let b = 0; b < labels; b++, at++) {
         system[at] = Number(a === b) - weight * (this.#covariance[at] - image[a] - image[b] + overall) * shares[b];
-        step[a] += weight * (this.#covariance[at] - image[b]) * (y[b] - shares[b]);
+        step[a] += (this.#covariance[at] - image[b]) * score[b];
       }
     }
     for (let k = 0; k < labels; k++) {

@@ -26,6 +26,8 @@ interface Fitted {
   response: Response;
   coefficients: Matrix;
   factors: Factor[];
+  /** The coefficients at which the factors' curvature was taken. */
+  about: Matrix;
   whitening?: Whitening;
   /** The factors' curvature counts each label's rivals. */
   rivals: boolean;
@@ -59,11 +61,11 @@ async function varianceFunction(job: Job, { factors, whitening, coefficients: { 
 /** Each training row's linear predictors had it been left out. */
 export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> {
   const { engine } = job;
-  const { structure, response, coefficients, factors, rivals } = fitted;
+  const { structure, response, coefficients, factors, about, rivals } = fitted;
   const { rows: outputs, columns } = coefficients;
   return scoped(job, async () => {
     const features = new Features(engine, structure);
-    const weights = upload(engine, coefficients);
+    const [fittedWeights, earlierWeights] = [coefficients, about].map((matrix) => upload(engine, matrix));
     const [designs, predictors] = [columns, outputs].map((count) => rowBuffer(engine, count));
     const variancesOf = await varianceFunction(job, fitted, rows.x.rows);
     const result = { ...zeros(rows.x.rows, outputs), variances: new Float64Array(rows.x.rows * outputs) };
@@ -72,10 +74,16 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
       const count = slab.x.rows;
       const design = designs(count);
       features.fill(slab.x, design);
-      engine.multiply(design, weights, predictors(count), { transposeB: true });
-      const eta = addOffset(download(engine, predictors(count)), slab.offset);
-      const { score, curvature } = linearize(response, eta, slab);
-      if (rivals) countRivals(eta, curvature);
+      const predict = (weights: Block) => {
+        engine.multiply(design, weights, predictors(count), { transposeB: true });
+        return addOffset(download(engine, predictors(count)), slab.offset);
+      };
+      const eta = predict(fittedWeights);
+      const { score } = linearize(response, eta, slab);
+      // A row takes out the curvature that it put in. Its own at the solution can exceed all that the factors hold.
+      const earlier = response.linear ? eta : predict(earlierWeights);
+      const { curvature } = linearize(response, earlier, slab);
+      if (rivals) countRivals(earlier, curvature);
       const variances = await variancesOf(design);
       for (let i = 0, at = 0; i < count; i++) {
         for (let k = 0; k < outputs; k++, at++) {

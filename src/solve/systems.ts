@@ -234,9 +234,10 @@ export class Systems implements Curvature {
 
   leftOut(coefficients: Matrix, rows: Rows): Promise<LeftOut> {
     const { factors } = this;
+    const about = this.#about.linearization.coefficients;
     return leftOut(
       this.#job,
-      { ...this.#problem, coefficients, factors, whitening: this.#whitening, rivals: this.#rivals },
+      { ...this.#problem, coefficients, factors, about, whitening: this.#whitening, rivals: this.#rivals },
       rows,
     );
   }
