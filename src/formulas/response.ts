@@ -11,8 +11,11 @@ export interface RowFormulas {
   meanGradient(eta: Matrix, gradient: Float64Array, columns: number): void;
   /** Each row's unweighted deviance. Infinity where η is out of range, and never NaN. */
   deviances(eta: Matrix, y: Matrix, out: Float64Array): void;
-  /** For each entry, −½ ∂deviance/∂η and the expected information. Both are finite, and the second is positive. */
-  linearize(eta: Matrix, y: Matrix, score: Float64Array, curvature: Float64Array): void;
+  /**
+   * For each entry, −½ ∂deviance/∂η and the expected information. Both are finite, and the second is positive.
+   * `deviances` can come with them at less cost.
+   */
+  linearize(eta: Matrix, y: Matrix, score: Float64Array, curvature: Float64Array, deviances?: Float64Array): void;
   /** Pearson's χ². */
   pearson(eta: Matrix, y: Matrix, weights: Float64Array | undefined): number;
   /** Weights divide the variance. NaN for a tweedie power above 2, other than 3. */
@@ -84,14 +87,20 @@ export function createResponse(spec: ResponseSpec): Response {
       const data = meanOfY.map((mean) => predictor(reachable(mean)));
       return coupled ? centerRows({ data, rows: 1, columns: data.length }).data : data;
     },
-    linearize(eta, y, score, curvature) {
-      formulas.linearize(eta, y, score, curvature);
-      for (let i = 0, end = eta.rows * eta.columns; i < end; i++) {
-        if (!(Math.abs(score[i]) <= LARGEST)) score[i] = Math.sign(score[i] || 0) * LARGEST;
-        curvature[i] = curvature[i] > 1 / LARGEST ? Math.min(curvature[i], LARGEST) : 1 / LARGEST;
-      }
+    linearize(eta, y, score, curvature, deviances) {
+      formulas.linearize(eta, y, score, curvature, deviances);
+      keepFinite(score, curvature);
     },
   };
+}
+
+function keepFinite(score: Float64Array, curvature: Float64Array): void {
+  const [least, most] = [1 / LARGEST, LARGEST];
+  for (let i = 0; i < score.length; i++) {
+    if (!(Math.abs(score[i]) <= most)) score[i] = Math.sign(score[i] || 0) * most;
+    if (!(curvature[i] > least)) curvature[i] = least;
+    else if (curvature[i] > most) curvature[i] = most;
+  }
 }
 
 /** The softmax ignores a shift of a whole row; the symmetric one has rows that sum to zero. */
@@ -109,6 +118,14 @@ function independentRows(distribution: Distribution, link: Link): RowFormulas {
   const deviance = (eta: number, y: number) => {
     const value = distribution.deviance(eta, y);
     return Number.isNaN(value) ? Infinity : Math.max(value, 0);
+  };
+
+  const deviances: RowFormulas['deviances'] = ({ data, rows, columns }, y, out) => {
+    for (let row = 0; row < rows; row++) {
+      let sum = 0;
+      for (let i = row * columns; i < (row + 1) * columns; i++) sum += deviance(data[i], y.data[i]);
+      out[row] = sum;
+    }
   };
 
   const sumOverEntries = (
@@ -137,15 +154,11 @@ function independentRows(distribution: Distribution, link: Link): RowFormulas {
         for (let j = i * columns; j < (i + 1) * columns; j++) gradient[j] *= slope;
       }
     },
-    deviances({ data, rows, columns }, y, out) {
-      for (let row = 0; row < rows; row++) {
-        let sum = 0;
-        for (let i = row * columns; i < (row + 1) * columns; i++) sum += deviance(data[i], y.data[i]);
-        out[row] = sum;
-      }
-    },
-    linearize({ data, rows, columns }, y, score, curvature) {
+    deviances,
+    linearize(eta, y, score, curvature, out) {
+      const { data, rows, columns } = eta;
       for (let i = 0; i < rows * columns; i++) distribution.linearize(data[i], y.data[i], score, curvature, i);
+      if (out) deviances(eta, y, out);
     },
     pearson: (eta, y, weights) =>
       sumOverEntries(eta, y, weights, (predictor, target, weight) => {

@@ -1,5 +1,5 @@
 import { type Matrix, zeros } from '../support/matrix.ts';
-import { dot, square } from '../support/vector.ts';
+import { dot, rescale, square } from '../support/vector.ts';
 import { xLogX } from './families.ts';
 import type { RowFormulas } from './response.ts';
 
@@ -28,9 +28,10 @@ class Shares {
       values[k] = k === top ? 1 : Math.exp(eta[first + k] - eta[first + top]);
       if (k !== top) others += values[k];
     }
-    for (let k = 0; k < values.length; k++) values[k] /= 1 + others;
+    const topShare = 1 / (1 + others);
+    for (let k = 0; k < values.length; k++) values[k] *= topShare;
     this.top = top;
-    this.rest = others / (1 + others);
+    this.rest = others * topShare;
     this.first = first;
     return first;
   }
@@ -49,6 +50,16 @@ class Shares {
 
   logarithm(output: number): number {
     return this.eta[this.first + output] - this.eta[this.first + this.top] + Math.log1p(-this.rest);
+  }
+
+  /** The row's deviance, given all rows' targets. */
+  deviance(y: Float64Array): number {
+    let sum = 0;
+    for (let k = 0; k < this.values.length; k++) {
+      const target = y[this.first + k];
+      if (target !== 0) sum += xLogX(target) - target * this.logarithm(k);
+    }
+    return Number.isNaN(sum) ? Infinity : Math.max(2 * sum, 0);
   }
 }
 
@@ -97,20 +108,16 @@ export const softmaxRows: RowFormulas = {
   deviances(eta, y, out) {
     const shares = new Shares(eta);
     for (let row = 0; row < eta.rows; row++) {
-      const first = shares.load(row);
-      let sum = 0;
-      for (let k = 0; k < eta.columns; k++) {
-        const target = y.data[first + k];
-        if (target !== 0) sum += xLogX(target) - target * shares.logarithm(k);
-      }
-      out[row] = Number.isNaN(sum) ? Infinity : Math.max(2 * sum, 0);
+      shares.load(row);
+      out[row] = shares.deviance(y.data);
     }
   },
 
-  linearize(eta, y, score, curvature) {
+  linearize(eta, y, score, curvature, deviances) {
     const shares = new Shares(eta);
     for (let row = 0; row < eta.rows; row++) {
       const first = shares.load(row);
+      if (deviances) deviances[row] = shares.deviance(y.data);
       for (let k = 0; k < eta.columns; k++) {
         const target = y.data[first + k];
         const complement = shares.complement(k);
@@ -155,19 +162,11 @@ export function logitVariances(eta: Matrix, images: Float64Array): Matrix {
 }
 
 /**
- * A label's predictor never moves alone: its rivals move against it. That multiplies its information by 1 + its odds
- * times theirs, which is exact for two labels, and for any number that are equally likely.
+ * A label's predictor never moves alone: its rivals give way. Averaged over the pairs of labels that get confused, that
+ * multiplies its information by labels / (labels − 1), whichever pairs those are (Foster's theorem).
  */
-export function countRivals(eta: Matrix, curvature: Float64Array): void {
-  const shares = new Shares(eta);
-  const oddsOf = (k: number) => shares.values[k] / Math.max(shares.complement(k), 1e-300);
-  const theirs = new Float64Array(eta.columns);
-  for (let row = 0; row < eta.rows; row++) {
-    const first = shares.load(row);
-    for (let k = 0; k < eta.columns; k++) theirs[k] = oddsOf(k);
-    shares.sumOthers(theirs);
-    for (let k = 0; k < eta.columns; k++) curvature[first + k] *= 1 + oddsOf(k) * theirs[k];
-  }
+export function countRivals(curvature: Float64Array, labels: number): void {
+  rescale(curvature, 0, labels / (labels - 1), curvature);
 }
 
 /** Turns the variances of independent linear predictors into those of the shares' logits, in place. */

@@ -58,7 +58,7 @@ function eachSystemBlock(
       const eta = addOffset(download(engine, predictors(count)), rows.offset);
       const about = fromTargets ? response.start(rows.y, fromTargets) : eta;
       const { score, curvature } = linearize(response, about, rows);
-      if (rivals) countRivals(about, curvature);
+      if (rivals) countRivals(curvature, outputs);
       if (!kept) await whitening?.whiten(job, part(block, 0, count, 0, features.count));
       for (let system = 0; system < systems; system++) {
         const target = system < systems - 1 ? copies(count) : block;

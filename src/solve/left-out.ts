@@ -83,7 +83,7 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
       // A row takes out the curvature that it put in. Its own at the solution can exceed all that the factors hold.
       const earlier = response.linear ? eta : predict(earlierWeights);
       const { curvature } = linearize(response, earlier, slab);
-      if (rivals) countRivals(earlier, curvature);
+      if (rivals) countRivals(curvature, outputs);
       const variances = await variancesOf(design);
       for (let i = 0, at = 0; i < count; i++) {
         for (let k = 0; k < outputs; k++, at++) {

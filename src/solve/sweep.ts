@@ -19,20 +19,23 @@ export interface Candidate {
   kept?: Block;
 }
 
+const weighted = (values: Float64Array, weights?: Float64Array) => (weights ? dot(weights, values) : sum(values));
+
 export function totalDeviance(response: Response, eta: Matrix, { y, weights }: Rows): number {
   const deviances = new Float64Array(y.rows);
   response.deviances(eta, y, deviances);
-  return weights ? dot(weights, deviances) : sum(deviances);
+  return weighted(deviances, weights);
 }
 
 /** For each row and output, with the row's weight: −½ ∂deviance/∂η, and the expected information. */
-export function linearize(response: Response, eta: Matrix, { y, weights }: Rows) {
+export function linearize(response: Response, eta: Matrix, { y, weights }: Rows, deviances?: Float64Array) {
   const score = new Float64Array(eta.data.length);
   const curvature = new Float64Array(eta.data.length);
   if (response.linear) {
     for (let at = 0; at < score.length; at++) score[at] = y.data[at] - eta.data[at];
     curvature.fill(1);
-  } else response.linearize(eta, y, score, curvature);
+    if (deviances) response.deviances(eta, y, deviances);
+  } else response.linearize(eta, y, score, curvature, deviances);
   for (let i = 0, at = 0; weights && i < y.rows; i++) {
     for (let k = 0; k < y.columns; k++, at++) {
       score[at] *= weights[i];
@@ -62,8 +65,9 @@ export const SWEEP: Pass<Candidate, { deviance: number; descent: Float64Array }>
         const { rows, design, eta } = waiting;
         let score!: Float64Array;
         overlap(engine, fillNext, () => {
-          deviance += totalDeviance(response, eta, rows);
-          score = linearize(response, eta, rows).score;
+          const deviances = new Float64Array(eta.rows);
+          score = linearize(response, eta, rows, deviances).score;
+          deviance += weighted(deviances, rows.weights);
         });
         engine.write(perRow(eta.rows), score);
         engine.multiply(perRow(eta.rows), design, descent, { transposeA: true, accumulate: true });

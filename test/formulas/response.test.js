@@ -139,7 +139,7 @@ test.each([[[0.3, -0.3]], [[40, 0]], [[1, 1, 1, 1, 1]]])(
         row.length,
       ),
     );
-    countRivals(eta, curvature);
+    countRivals(curvature, row.length);
     // In these cases, diag(p) − ppᵀ has one eigenvalue on all moves that sum to zero.
     const eigenvalue = row.length === 2 ? 2 * means[0] * means[1] : 1 / row.length;
     for (const value of curvature) expectNear(value / eigenvalue, 1, 1e-13);
