@@ -58,6 +58,10 @@ const ROUNDING = 1e-13;
 const MOST_HALVINGS = 40;
 /** A fit that can get no further has converged if a step would gain less than this share of the objective. */
 const NEGLIGIBLE = 1e-7;
+/** The objective is never negative, so a step that expects to gain more than this share of it is too long. */
+const MOST_PROMISE = 0.7;
+/** After a step that expects to gain this share, earlier ones no longer show the curvature. */
+const FAR = 0.03;
 /** The steps to wait before taking slow progress for a fact. */
 const PATIENCE = 10;
 /** Long steps that gain less than this share of the objective's magnitude lead to no minimum. */
@@ -107,7 +111,9 @@ export async function descend(landscape: Landscape, start: Point, trail = newTra
     const atFloor = stalled || (share < ROUNDING ** 1.3 && contraction > 0.9);
     if (share <= landscape.tolerance || atFloor) return { point, converged: true };
 
-    const next = await lineSearch(landscape, point, direction, gain);
+    const longest = landscape.rescaled ? Math.min(1, MOST_PROMISE / share) : 1;
+    const next = await lineSearch(landscape, point, direction, gain, longest);
+    if (landscape.rescaled && share > FAR) history.clear();
     length = next?.length ?? 0;
     if (!next && crawling && target) continue;
     if (!next) return { point, converged: share < NEGLIGIBLE || gain < SPENT * landscape.magnitude };
@@ -137,8 +143,8 @@ function onQuadratic(
   return { ...from, coefficients, objective: Math.max(0, objective), deviance };
 }
 
-async function lineSearch(landscape: Landscape, from: Point, direction: Float64Array, gain: number) {
-  for (let length = 1, halvings = 0; halvings < MOST_HALVINGS; length /= 2, halvings++) {
+async function lineSearch(landscape: Landscape, from: Point, direction: Float64Array, gain: number, longest: number) {
+  for (let length = longest, halvings = 0; halvings < MOST_HALVINGS; length /= 2, halvings++) {
     const trial = await landscape.evaluate(plusScaled(from.coefficients, length, direction));
     const bend = gain - dot(direction, trial.descent);
     if (landscape.conjugate && bend > 0) {

@@ -83,7 +83,7 @@ export function reviewer(
       // The first step on fresh curvature gains more than the old one promised, which is no sign of slowness.
       const untried = step === taken.step + 1 && taken.promise < CLOSE;
       const stale = approximate
-        ? step > 2 * taken.step && taken.promise > CLOSE
+        ? step > 2 * taken.step + Number(!systems.exact) && taken.promise > CLOSE
         : cheap || systems.method !== 'cholesky' || (contraction > SLOW && promise > 1e-12 && !untried);
       const due = step === 0 || stale || (!taken.whole && !sampledRows) || (promise < CLOSE && taken.promise > 0.01);
       if (!due) return undefined;
