@@ -104,6 +104,18 @@ export class CovarianceBatch {
     return { inPlaces: this.#pulls(4 * half), inNuggets, inShared: half * shared * within, residuals };
   }
 
+  /** Follows `slopes`. One block's symmetric matrix of slopes in each pair's z², up to a positive factor. */
+  tensions(block: number): Float64Array {
+    const { heap } = this.#engine;
+    const count = this.#given.blocks[block].length;
+    const tensions = new Float64Array(count * count);
+    for (let i = 0; i < count; i++) {
+      const start = this.#at.squares + startInPanels(block * this.#order + i, this.#order + PANEL);
+      for (let j = 0; j < count; j++) tensions[i * count + j] = heap[start + PANEL * j];
+    }
+    return tensions;
+  }
+
   #totals(): { volume: number; misfit: number } {
     const { heap } = this.#engine;
     const [rows, { diagonal, targets }, outputs] = [this.#rows, this.#at, this.#given.targets.rows];

@@ -5,6 +5,7 @@ import { productOf } from '../linalg/product.ts';
 import { columnOf, type Matrix, toArrays, transpose, zeros } from '../support/matrix.ts';
 import { dot, range, rescale, sum } from '../support/vector.ts';
 import type { Study } from './study.ts';
+import { type Step, Thresholds } from './thresholds.ts';
 import { WARP_PARAMETERS, WarpFamily } from './warping.ts';
 
 /** The numbers that shape a space. Each is a logarithm or a departure from none, so that zeros change nothing. */
@@ -15,6 +16,8 @@ export interface Shaping {
   scales: Float64Array;
   /** One for each category, for all of its levels together. */
   categories: Float64Array;
+  /** One for each step. */
+  steps: Float64Array;
   /** WARP_PARAMETERS for each axis. */
   warps: Float64Array;
   /** Square, over the axes in use, and added to the identity. Empty for none. */
@@ -25,6 +28,8 @@ export interface Shaping {
 export interface Layout {
   axes: readonly number[];
   warping: 'none' | 'bends' | 'shapes';
+  /** Further axes. With no zoom and no shaping, a step's two sides are e^`logGap` widths apart. */
+  steps: readonly (Step & { logGap: number })[];
 }
 
 const rowOf = ({ data, columns }: Matrix, row: number) => data.subarray(row * columns, (row + 1) * columns);
@@ -68,34 +73,42 @@ export class Geometry {
     return this.#families.get(axis);
   }
 
+  /** The places where an axis could be parted by a step. */
+  thresholdsOf(axis: number): Thresholds {
+    const { coordinate } = this.#start.axes[axis];
+    return new Thresholds(coordinate, columnOf(this.#points, coordinate));
+  }
+
   neutral(zoom: number): Shaping {
     return {
       zoom: Float64Array.of(zoom),
       scales: new Float64Array(this.#study.chart.columns),
       categories: new Float64Array(Math.max(...this.#categoryOf, -1) + 1),
+      steps: new Float64Array(),
       warps: new Float64Array(this.plain.rows * WARP_PARAMETERS),
       mixing: new Float64Array(),
     };
   }
 
   /** The points' places in widths, one row an axis, and the way back from slopes in those to slopes in the shaping. */
-  at({ axes, warping }: Layout, shaping: Shaping) {
+  at({ axes, warping, steps }: Layout, shaping: Shaping) {
     const { host } = this.#study.job;
-    const count = axes.length;
+    const count = axes.length + steps.length;
     const points = this.plain.columns;
     const warped = axes.map((axis) => {
       const family = warping === 'none' ? undefined : this.familyOf(axis);
       const parameters = shaping.warps.subarray(axis * WARP_PARAMETERS, (axis + 1) * WARP_PARAMETERS);
       return family && (family.bent || warping === 'shapes') ? family.at(parameters) : undefined;
     });
-    const factors = axes.map((axis) => {
-      const together = shaping.categories[this.#categoryOf[axis]] ?? 0;
-      return Math.exp(shaping.zoom[0] + shaping.scales[this.columnOf[axis]] + together);
-    });
-    const shifts = warped.map((each) => (each ? sum(each.values) / points : 0));
+    const curves = [...warped, ...steps];
+    const factors = [
+      ...axes.map((axis) => shaping.scales[this.columnOf[axis]] + (shaping.categories[this.#categoryOf[axis]] ?? 0)),
+      ...steps.map(({ logGap }, s) => logGap + shaping.steps[s]),
+    ].map((logarithm) => Math.exp(shaping.zoom[0] + logarithm));
+    const shifts = curves.map((curve) => (curve ? sum(curve.values) / points : 0));
     const scaled = zeros(count, points);
-    for (const [a, axis] of axes.entries()) {
-      rescale(warped[a]?.values ?? rowOf(this.plain, axis), shifts[a], factors[a], rowOf(scaled, a));
+    for (const [a, curve] of curves.entries()) {
+      rescale(curve?.values ?? rowOf(this.plain, axes[a]), shifts[a], factors[a], rowOf(scaled, a));
     }
     const mixed = shaping.mixing.length > 0;
     const mixing = {
@@ -111,33 +124,32 @@ export class Geometry {
       if (!everything) return result;
       const slopes = mixed ? productOf(host, mixing, placeSlopes, { transposeA: true }) : placeSlopes;
       if (mixed) result.mixing = productOf(host, placeSlopes, scaled, { transposeB: true }).data;
+      const inFactors = Float64Array.from(range(count), (a) => dot(rowOf(slopes, a), rowOf(scaled, a)));
       for (const [a, axis] of axes.entries()) {
-        const slope = dot(rowOf(slopes, a), rowOf(scaled, a));
-        result.scales[this.columnOf[axis]] += slope;
-        if (this.#categoryOf[axis] >= 0) result.categories[this.#categoryOf[axis]] += slope;
+        result.scales[this.columnOf[axis]] += inFactors[a];
+        if (this.#categoryOf[axis] >= 0) result.categories[this.#categoryOf[axis]] += inFactors[a];
         const inWarp = warped[a]?.pullBack(rowOf(slopes, a), warping === 'shapes') ?? [];
         result.warps.set(
           inWarp.map((value) => value * factors[a]),
           axis * WARP_PARAMETERS,
         );
       }
-      return result;
+      return { ...result, steps: inFactors.subarray(axes.length) };
     };
 
     /** The space in which the kernel has the given width. */
     const space = (width: number): Space => ({
-      axes: axes.map((axis, a) => {
-        const { coordinate, shift, factor } = this.#start.axes[axis];
-        const warp = warped[a]?.warp;
-        return warp
-          ? { coordinate, warp, shift: shifts[a], factor: factors[a] * width }
-          : { coordinate, shift, factor: factor * factors[a] * width };
+      axes: curves.map((curve, a) => {
+        const start = this.#start.axes[axes[a]];
+        if (!curve) return { ...start, factor: start.factor * factors[a] * width };
+        const { coordinate } = start ?? steps[a - axes.length];
+        return { coordinate, warp: curve.warp, shift: shifts[a], factor: factors[a] * width };
       }),
       ...(mixed && { mixing: toArrays(mixing) }),
     });
     return {
       places,
-      /** Each axis's root mean square in widths, before mixing. */
+      /** Each axis's root mean square in widths, before mixing. Those of the steps come last. */
       spreads: () => range(count).map((a) => Math.sqrt(dot(rowOf(scaled, a), rowOf(scaled, a)) / points)),
       pullBack,
       space,

@@ -35,13 +35,17 @@ interface Detail {
   residuals: Matrix;
 }
 
-/** Splits rows into blocks of near neighbors, of equal size, by halving along the widest direction. */
-export function neighborhoods(places: Matrix, largest: number): number[][] {
+/**
+ * Splits rows into blocks of near neighbors, of equal size, by halving along the widest axis. A `slanted` cut leans
+ * toward the next widest, so that no threshold can hide between two blocks.
+ */
+export function neighborhoods(places: Matrix, largest: number, slanted = false): number[][] {
   const split = (rows: number[], blocks: number): number[][] => {
     if (blocks === 1) return [rows];
     const { squares } = momentsOf(pickRows(places, rows));
-    const axis = Math.max(0, squares.indexOf(Math.max(...squares)));
-    const along = (row: number) => places.data[row * places.columns + axis];
+    const [widest, next = widest] = range(places.columns).sort((a, b) => squares[b] - squares[a]);
+    const along = (row: number) =>
+      places.data[row * places.columns + widest] + (slanted ? places.data[row * places.columns + next] : 0);
     const sorted = rows.toSorted((a, b) => along(a) - along(b));
     const first = blocks >> 1;
     const cut = Math.round((rows.length * first) / blocks);
@@ -61,6 +65,7 @@ export function likelihoodOf(
   blocks: number[][],
   { kernel, places, noise, shared: common }: Covariance,
   wanted: (value: number) => boolean,
+  onBlock?: (rows: number[], tensions: Float64Array) => void,
 ): Promise<{ value: number; detail?: Detail }> {
   const { y, groups, weights } = evidence;
   // Repeats may agree for reasons of their own, which must not pass for fine detail: each point is then a group.
@@ -80,6 +85,10 @@ export function likelihoodOf(
     if (!wanted(value)) return { value };
 
     const { residuals, inPlaces, inNuggets, inShared } = await batch.slopes(signal);
+    for (let block = 0; onBlock && block < blocks.length; block++) {
+      onBlock(blocks[block], batch.tensions(block));
+      await job.pause();
+    }
     const variances = { noise: inNuggets + half * (repeats - scatter / signal), shared: inShared };
     return { value, detail: { places: inPlaces, ...variances, residuals: transpose(residuals) } };
   });

@@ -1,4 +1,5 @@
 import type { Rows } from '../data/dataset.ts';
+import { momentsOf } from '../design/moments.ts';
 import type { Space } from '../design/space.ts';
 import { isDefinite, KERNELS, type KernelName } from '../formulas/kernels.ts';
 import { transpose } from '../support/matrix.ts';
@@ -10,6 +11,7 @@ import { type Arena, improve, isBend, noiseOf, type Process, residualsOf, type S
 import type { Effort, Request } from './request.ts';
 import { screenFor } from './screen.ts';
 import { needsStraightAxes } from './shape.ts';
+import { withoutIdleSteps, withSteps } from './steps.ts';
 import type { Study } from './study.ts';
 import { type Hint, kernelCandidates } from './tuner.ts';
 
@@ -24,11 +26,13 @@ const LEAST_POINTS = 6;
 /** The most axes for a start from all of them alone, for warps of any shape, and for a full metric. */
 const MOST_AXES = { unscreened: 16, shaped: 40, mixed: 24 };
 /** The log-likelihood that each parameter of a stage must gain. A useless one gains a half, or less under a tight prior. */
-const PRICE = { scales: 0.25, screened: 1, shapes: 1, mixing: 1 };
-/** A warp's prior leaves it about this many free parameters. */
-const SHAPE_FREEDOM = 1.5;
+const PRICE = { scales: 0.25, screened: 1, shapes: 1, steps: 2.25, mixing: 1 };
+/** The parameters that a warp counts for under its prior, and a step with its choice among all thresholds. */
+const FREEDOM = { shape: 1.5, step: 4 };
 /** A gain in log-likelihood, for each row, that no slow convergence explains. */
 const CLEAR_LEAD = 0.2;
+/** Steps spoil a gradient, so they must explain this share of the targets' variance, however small the noise. */
+const LEAST_JUMP = 3e-4;
 const QUICK_BLOCKS = 5;
 const HOTTEST = 20;
 /** Where a kernel's likeliest zoom tends to lie, from that of `matern32`. */
@@ -36,7 +40,8 @@ const ZOOM_OFFSET: Partial<Record<KernelName, number>> = { gaussian: 0.5, matern
 
 /**
  * Fits a Gaussian process by its marginal likelihood, in stages of growing freedom: one width, a scale for each column,
- * the kernel, a warp of each column, and a full metric. With a fixed scale, only the width, kernel and noise move.
+ * the kernel, a warp of each column, steps, and a full metric. With a fixed scale, only the width, kernel and noise
+ * move.
  */
 export async function learnMetric(
   study: Study,
@@ -66,6 +71,8 @@ export async function learnMetric(
   await learner.chooseKernel(kernels);
   job.stage('learning the shapes', 0.45);
   if (learning && warpable) await learner.learnShapes();
+  // A jump calls for a rough kernel, which a step may have made needless.
+  if (learning && warpable && !request.smooth && (await learner.learnSteps())) await learner.chooseKernel(kernels);
   if (learning && !manhattan) await learner.learnMixing();
 
   const { best, tuned } = learner;
@@ -100,7 +107,7 @@ class Learner {
   }
 
   async begin(kernel: KernelName): Promise<void> {
-    const plain = { kernel, axes: range(this.#arena.geometry.plain.rows), warping: 'none' as const };
+    const plain = { kernel, axes: range(this.#arena.geometry.plain.rows), warping: 'none' as const, steps: [] };
     const process = await this.#isotropic(plain);
     await this.#temper(process);
     this.best = await this.#measure(process);
@@ -159,11 +166,32 @@ class Learner {
   async learnShapes(): Promise<void> {
     if (this.best.axes.length > MOST_AXES.shaped) return;
     const rival = await this.#improve({ ...this.best, warping: 'shapes' }, true, 1);
-    await this.#consider(rival, SHAPE_FREEDOM * this.#influence(rival), PRICE.shapes);
+    await this.#consider(rival, FREEDOM.shape * this.#influence(rival), PRICE.shapes);
+  }
+
+  /** Parts the points at thresholds where the targets jump. Tells whether it found any. */
+  async learnSteps(): Promise<boolean> {
+    const arena = this.#arena;
+    const [smooth, { blocks, evidence }] = [this.best, arena];
+    if (this.#effort.stepRounds === 0) return false;
+    this.#regroup(smooth, true);
+    this.best = await this.#measure(smooth);
+    const price = FREEDOM.step * PRICE.steps;
+    const least = LEAST_JUMP * sum(momentsOf(evidence.y, evidence.weights).squares);
+    for (let round = 0; round < this.#effort.stepRounds; round++) {
+      const parted = await withSteps(arena, this.best, price);
+      if (parted === this.best) break;
+      const rival = await withoutIdleSteps(arena, await this.#improve(parted, true, 0.5), price);
+      const added = Math.max(1, rival.steps.length - this.best.steps.length);
+      if (!(await this.#consider(rival, FREEDOM.step * added, PRICE.steps, least))) break;
+    }
+    if (this.best.steps.length > 0) return true;
+    [this.best, arena.blocks] = [smooth, blocks];
+    return false;
   }
 
   async learnMixing(): Promise<void> {
-    const count = this.best.axes.length;
+    const count = this.best.axes.length + this.best.steps.length;
     if (count < 2 || count > MOST_AXES.mixed) return;
     const parameters = { ...this.best.parameters, mixing: new Float64Array(count ** 2) };
     const rival = await this.#improve({ ...this.best, parameters }, true, 1);
@@ -239,12 +267,13 @@ class Learner {
     return range(columnOf.length).filter((axis) => columns.has(columnOf[axis]));
   }
 
-  /** Takes `rival` if it gains enough for the parameters that it adds. */
-  async #consider(rival: Scored, parameters: number, price: number): Promise<boolean> {
+  /** Takes `rival` if it gains enough for the parameters that it adds, and saves `least` of the squared misses. */
+  async #consider(rival: Scored, parameters: number, price: number, least = 0): Promise<boolean> {
     if (!(rival.cost < this.best.cost - price * parameters)) return false;
     // The likelihood also gains by tracking uneven noise, which does nothing for the predictions.
     const [before, after] = [await this.#squaredMisses(this.best), await this.#squaredMisses(rival)];
     if ((after.length / 2) * Math.log(sum(before) / sum(after)) < price * parameters) return false;
+    if (sum(before) - sum(after) < least) return false;
     this.best = rival;
     this.tuned += parameters * this.#arena.temperature;
     return true;
@@ -275,9 +304,9 @@ class Learner {
   }
 
   /** Costs from before this are no longer comparable. */
-  #regroup(process: Process): void {
+  #regroup(process: Process, slanted = process.steps.length > 0): void {
     const { places } = this.#arena.geometry.at(process, process.parameters);
-    this.#arena.blocks = neighborhoods(transpose(places), this.#effort.metricBlock);
+    this.#arena.blocks = neighborhoods(transpose(places), this.#effort.metricBlock, slanted);
   }
 
   /** Spends `share` of a stage's evaluations, on a few blocks only if `quick`. */

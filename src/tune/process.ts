@@ -27,16 +27,19 @@ export interface Arena {
   blocks: number[][];
   /** Divides the log-likelihood, which overstates its evidence where the errors are not Gaussian. */
   temperature: number;
+  /** Is shown each block's tensions, whenever slopes are taken. */
+  onBlock?(rows: number[], tensions: Float64Array): void;
 }
 
 /**
  * The standard deviations of the priors, which keep what the data cannot tell near no change. Under a wider one
  * on the scales, a small table's likelihood settles on columns that fit it by chance.
  */
-const PRIOR = { zoom: 4, variances: 10, scales: 0.4, categories: 0.4, warps: 1, bend: 2, mixing: 0.3 };
+const PRIOR = { zoom: 4, variances: 10, scales: 0.4, categories: 0.4, steps: 1.5, warps: 1, bend: 2, mixing: 0.3 };
 /** How firmly the spread of the scales is known beforehand, in degrees of freedom. */
 const SPREAD_FREEDOM = { least: 10, each: 2 };
-const ALL = ['zoom', 'variances', 'scales', 'categories', 'warps', 'mixing'] as const;
+const ALL = ['zoom', 'variances', 'scales', 'categories', 'steps', 'warps', 'mixing'] as const;
+const FEW = ALL.slice(0, 2);
 
 export const isBend = (at: number) => at % WARP_PARAMETERS === WARP_PARAMETERS - 1;
 
@@ -71,7 +74,7 @@ function priorOf({ columnOf }: Geometry, { parameters, axes }: Process): { cost:
  * zoom and the variances, and with `everything` in all other parameters too.
  */
 export async function costOf(
-  { job, geometry, evidence, blocks, temperature }: Arena,
+  { job, geometry, evidence, blocks, temperature, onBlock }: Arena,
   process: Process,
   everything: boolean,
   wanted = (_cost: number) => true,
@@ -82,12 +85,19 @@ export async function costOf(
   const covariance = { kernel, places, noise, shared: Math.exp(parameters.variances[1]) };
   const prior = priorOf(geometry, process);
   const costAt = (value: number) => value / temperature + prior.cost;
-  const { value, detail } = await likelihoodOf(job, evidence, blocks, covariance, (each) => wanted(costAt(each)));
+  const { value, detail } = await likelihoodOf(
+    job,
+    evidence,
+    blocks,
+    covariance,
+    (each) => wanted(costAt(each)),
+    onBlock,
+  );
   if (!detail) return { cost: costAt(value) };
 
   const variances = Float64Array.of(detail.noise * (1 - leastNoise(evidence) / noise), detail.shared);
   const slopes: Parameters = { ...pullBack(detail.places, everything), variances };
-  for (const key of ALL) slopes[key] = plusScaled(prior.slopes[key], 1 / temperature, slopes[key]);
+  for (const key of everything ? ALL : FEW) slopes[key] = plusScaled(prior.slopes[key], 1 / temperature, slopes[key]);
   return { cost: costAt(value), slopes, residuals: detail.residuals };
 }
 
@@ -104,7 +114,7 @@ export async function improve(
   everything: boolean,
   evaluations: number,
 ): Promise<Scored> {
-  const keys = everything ? ALL : ALL.slice(0, 2);
+  const keys = everything ? ALL : FEW;
   const pack = (parameters: Parameters) => joined(keys.map((key) => parameters[key]));
   const unpack = (point: Float64Array): Process => {
     const parameters = { ...process.parameters };

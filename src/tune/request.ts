@@ -37,18 +37,29 @@ export interface Effort {
   metricBlock: number;
   /** The evaluations of the likelihood in each stage of that. */
   metricSteps: number;
+  /** How many times thresholds are looked for, at most. */
+  stepRounds: number;
   /** Floating-point operations for comparing candidates, and for the final fit. */
   searchFlops: number;
   fitFlops: number;
 }
 
 export const EFFORTS = {
-  fast: { searchRows: 6000, metricRows: 1400, metricBlock: 280, metricSteps: 12, searchFlops: 6e9, fitFlops: 1.6e10 },
+  fast: {
+    searchRows: 6000,
+    metricRows: 1400,
+    metricBlock: 280,
+    metricSteps: 12,
+    stepRounds: 0,
+    searchFlops: 6e9,
+    fitFlops: 1.6e10,
+  },
   balanced: {
     searchRows: 20_000,
     metricRows: 5600,
     metricBlock: 400,
     metricSteps: 26,
+    stepRounds: 3,
     searchFlops: 8e10,
     fitFlops: 3.5e11,
   },
@@ -57,6 +68,7 @@ export const EFFORTS = {
     metricRows: 16_000,
     metricBlock: 1024,
     metricSteps: 50,
+    stepRounds: 8,
     searchFlops: 1e12,
     fitFlops: 4e12,
   },

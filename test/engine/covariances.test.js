@@ -58,7 +58,11 @@ const SIGNAL = 1.7;
 const batched = ({ x, y, ...rest }, threads) =>
   withJob({ threads }, async (job) => {
     const batch = new CovarianceBatch(job, { ...rest, places: toMatrix(flip(x)), targets: toMatrix(flip(y)) });
-    return { ...(await batch.factor()), ...(await batch.slopes(SIGNAL)) };
+    return {
+      ...(await batch.factor()),
+      ...(await batch.slopes(SIGNAL)),
+      tensions: batch.tensions(rest.blocks.length - 1),
+    };
   });
 
 test.each([
@@ -90,6 +94,17 @@ test.each([
   );
   const differences = moves.map((move) => (costAfter(move(1e-6)) - costAfter(move(-1e-6))) / 2e-6);
   expectClose([along, actual.inNuggets, actual.inShared], differences, 1e-6);
+});
+
+test("a block's tensions give the cost of parting its rows along a new axis", async () => {
+  const given = sample('matern52', [9, 14], 2, 1);
+  const [, rows] = given.blocks;
+  const [moved, gap] = [rows.slice(0, 5), 1e-4];
+  const costOf = ({ volume, misfit }) => volume + misfit / SIGNAL;
+  const parted = { ...given, x: given.x.map((row, i) => [...row, moved.includes(i) ? gap : 0]) };
+  const { tensions } = await batched(given);
+  const across = sum(range(5).flatMap((a) => Array.from(tensions.subarray(14 * a + 5, 14 * a + 14))));
+  expectClose([(costOf(naive(parted)) - costOf(naive(given))) / gap ** 2], [2 * across], 1e-4);
 });
 
 test('a batch gives the same bits on any number of threads', async () => {

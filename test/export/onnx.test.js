@@ -44,11 +44,13 @@ describe('onnxruntime predicts what the model does', () => {
     { coordinate: 0, warp, shift: 0.3, factor: 1.7 },
     { coordinate: 2, warp: { ...warp, bend: { center: 0.1, scale: 0.3 } }, shift: 0.1, factor: 0.9 },
   ];
+  const step = { coordinate: 0, warp: { low: 0.1, high: 0.3, polynomial: [0, 0, 0, 10, -15, 6] }, shift: 0, factor: 1 };
   test.each([
     ['a polynomial part', { ...fixed, degree: 2 }],
     ['no intercept', { ...fixed, intercept: false }],
     ['the Mahalanobis distance', { ...fixed, scale: 'mahalanobis' }],
     ['warps', { ...fixed, scale: { axes } }],
+    ['a step', { ...fixed, scale: { axes: [...axes, step] } }],
     [
       'warps and mixing',
       {

@@ -29,11 +29,17 @@ async function setUp(job, grouped = true) {
   const study = await openStudy(given, []);
   const { evidence, points: sites } = evidenceOf(study, rows, 100);
   const geometry = new Geometry(study, sites, standardSpace(study.chart, study.survey.x));
-  const neutral = { ...geometry.neutral(0), mixing: new Float64Array(16), variances: Float64Array.of(-2, -2) };
+  const neutral = {
+    ...geometry.neutral(0),
+    steps: new Float64Array(1),
+    mixing: new Float64Array(25),
+    variances: Float64Array.of(-2, -2),
+  };
   const parameters = Object.fromEntries(
     Object.entries(neutral).map(([key, v]) => [key, v.map((p) => p + 0.3 * normal())]),
   );
-  const process = { kernel: 'matern52', axes: range(4), warping: 'shapes', parameters };
+  const steps = [{ ...geometry.thresholdsOf(1).stepAt(20, 0.1), logGap: -1 }];
+  const process = { kernel: 'matern52', axes: range(4), warping: 'shapes', steps, parameters };
   const blocks = neighborhoods(transpose(geometry.at(process, parameters).places), 30);
   return { arena: { job, geometry, evidence, blocks, temperature: 1.5 }, process, sites };
 }
