@@ -4,7 +4,7 @@ import { addOffset } from '../design/basis.ts';
 import { embed } from '../design/chart.ts';
 import { momentsOf } from '../design/moments.ts';
 import { linearize } from '../solve/sweep.ts';
-import { type Matrix, zeros } from '../support/matrix.ts';
+import { type Matrix, transpose, zeros } from '../support/matrix.ts';
 import { range, sum } from '../support/vector.ts';
 import type { Evidence } from './likelihood.ts';
 import type { Study } from './study.ts';
@@ -43,6 +43,7 @@ export function evidenceOf(
   const squares = (each: Rows) => sum(momentsOf(each.y, each.weights).squares);
   const evidence = {
     y: merged.y,
+    targets: transpose(merged.y),
     weights: merged.weights as Float64Array,
     groups: merged.groups,
     repeats,

@@ -2,12 +2,14 @@ import { momentsOf } from '../design/moments.ts';
 import { CovarianceBatch } from '../engine/cpu-covariances.ts';
 import { type Job, scoped } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
-import { type Matrix, pickRows, transpose } from '../support/matrix.ts';
+import { type Matrix, pickRows } from '../support/matrix.ts';
 import { range, sum } from '../support/vector.ts';
 
 /** Centered targets at distinct points, as a Gaussian process sees them. */
 export interface Evidence {
   y: Matrix;
+  /** The same, one row an output. */
+  targets: Matrix;
   /** A row's noise variance is the noise over its weight. */
   weights: Float64Array;
   groups?: Float64Array;
@@ -32,6 +34,7 @@ interface Detail {
   places: Matrix;
   noise: number;
   shared: number;
+  /** One row an output. */
   residuals: Matrix;
 }
 
@@ -67,12 +70,12 @@ export function likelihoodOf(
   wanted: (value: number) => boolean,
   onBlock?: (rows: number[], tensions: Float64Array) => void,
 ): Promise<{ value: number; detail?: Detail }> {
-  const { y, groups, weights } = evidence;
+  const { y, targets, groups, weights } = evidence;
   // Repeats may agree for reasons of their own, which must not pass for fine detail: each point is then a group.
   const shared = groups || evidence.repeats > 0 ? common : 0;
   const nuggets = weights.map((weight) => noise / weight);
   const related = groups ?? weights.map((_, row) => row);
-  const matrices = { kernel, places, targets: transpose(y), nuggets, groups: related, shared, blocks };
+  const matrices = { kernel, places, targets, nuggets, groups: related, shared, blocks };
   return scoped({ engine: job.host }, async () => {
     const batch = new CovarianceBatch(job, matrices);
     const { volume, misfit } = await batch.factor();
@@ -90,6 +93,6 @@ export function likelihoodOf(
       await job.pause();
     }
     const variances = { noise: inNuggets + half * (repeats - scatter / signal), shared: inShared };
-    return { value, detail: { places: inPlaces, ...variances, residuals: transpose(residuals) } };
+    return { value, detail: { places: inPlaces, ...variances, residuals } };
   });
 }

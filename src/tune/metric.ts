@@ -71,8 +71,10 @@ export async function learnMetric(
   await learner.chooseKernel(kernels);
   job.stage('learning the shapes', 0.45);
   if (learning && warpable) await learner.learnShapes();
-  // A jump calls for a rough kernel, which a step may have made needless.
-  if (learning && warpable && !request.smooth && (await learner.learnSteps())) await learner.chooseKernel(kernels);
+  const stepped = learning && warpable && !request.smooth && (await learner.learnSteps());
+  // A jump calls for a rough kernel, which a step may have made needless. Labels jump elsewhere too.
+  const smoother = kernels.slice(0, kernels.indexOf(learner.best.kernel) + 1);
+  if (stepped && !evidence.discrete && smoother.length > 1) await learner.chooseKernel(smoother);
   if (learning && !manhattan) await learner.learnMixing();
 
   const { best, tuned } = learner;

@@ -1,7 +1,7 @@
 import type { Job } from '../engine/job.ts';
 import type { KernelName } from '../formulas/kernels.ts';
 import { minimize } from '../linalg/minimize.ts';
-import { type Matrix, zeros } from '../support/matrix.ts';
+import { type Matrix, transpose, zeros } from '../support/matrix.ts';
 import { dot, joined, plusScaled, sum } from '../support/vector.ts';
 import type { Geometry, Layout, Shaping } from './geometry.ts';
 import { type Evidence, likelihoodOf } from './likelihood.ts';
@@ -104,7 +104,8 @@ export async function costOf(
 /** Each row's error when it is left out of its block, or zeros where the process has no likelihood. */
 export async function residualsOf(arena: Arena, process: Process): Promise<Matrix> {
   const { rows, columns } = arena.evidence.y;
-  return (await costOf(arena, process, false)).residuals ?? zeros(rows, columns);
+  const { residuals } = await costOf(arena, process, false);
+  return residuals ? transpose(residuals) : zeros(rows, columns);
 }
 
 /** Moves the zoom and the variances toward the likeliest, and with `everything` all other parameters too. */

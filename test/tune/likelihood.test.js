@@ -63,7 +63,8 @@ test.each([true, false])("the likelihood's slopes match finite differences in ev
 
 test('the likelihood of two points is the closed form', () =>
   withJob({}, async (job) => {
-    const evidence = { y: toMatrix([[1], [-2]]), weights: Float64Array.of(1, 1), repeats: 0, scatter: 0 };
+    const targets = toMatrix([[1, -2]]);
+    const evidence = { y: transpose(targets), targets, weights: Float64Array.of(1, 1), repeats: 0, scatter: 0 };
     const covariance = { kernel: 'gaussian', places: toMatrix([[0, 1]]), noise: 0.5, shared: 0 };
     const determinant = 1.5 ** 2 - Math.exp(-2);
     const misfit = (1.5 * 5 + 4 * Math.exp(-1)) / determinant;
