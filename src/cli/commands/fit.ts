@@ -72,7 +72,7 @@ export function addFit(program: Command): void {
     .option('--basis <name>', 'rbf, linear or polynomial')
     .option('--intercept', 'include an intercept (default)')
     .option('--no-intercept', 'leave the intercept out')
-    .option('--smooth', 'search only twice-differentiable kernels')
+    .option('--smooth', 'search only twice-differentiable kernels, with no steps')
     .option('--effort <name>', 'how long to search: fast, balanced or best')
     .option('--validation <fraction|file>', 'choose by held-out rows, not by leave-one-out', validation)
     .option('--tol <number>', 'singular values below this share of the largest count as zero', number)
