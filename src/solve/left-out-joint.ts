@@ -33,10 +33,11 @@ export function jointLeftOut(
     const buffers = [rank, labels * labels].map((columns) => rowBuffer(engine, columns));
     const result = { ...zeros(rows.x.rows, labels), variances: new Float64Array(rows.x.rows * labels) };
     const deletion = new Deletion(labels);
+    const response = createResponse(combined.response);
     const predict = new Features(engine, combined.structure).predictor(coefficients);
     await eachCombinedSlab(job, asBlocks(rows), combined, async ({ rows: slab, start, values, shares }) => {
       const eta = predict(slab.x, slab.offset);
-      const { score } = linearize(createResponse(combined.response), eta, slab);
+      const { score } = linearize(response, eta, slab);
       const [image, covariances] = buffers.map((buffer) => buffer(values.rows));
       for (let a = 0; a < labels; a++) {
         for (let b = 0; b <= a; b++) {

@@ -65,7 +65,9 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
   const { rows: outputs, columns } = coefficients;
   return scoped(job, async () => {
     const features = new Features(engine, structure);
-    const [fittedWeights, earlierWeights] = [coefficients, about].map((matrix) => upload(engine, matrix));
+    const fittedWeights = upload(engine, coefficients);
+    // Least squares has the same curvature everywhere.
+    const earlierWeights = response.linear ? undefined : upload(engine, about);
     const [designs, predictors] = [columns, outputs].map((count) => rowBuffer(engine, count));
     const variancesOf = await varianceFunction(job, fitted, rows.x.rows);
     const result = { ...zeros(rows.x.rows, outputs), variances: new Float64Array(rows.x.rows * outputs) };
@@ -79,10 +81,9 @@ export function leftOut(job: Job, fitted: Fitted, rows: Rows): Promise<LeftOut> 
         return addOffset(download(engine, predictors(count)), slab.offset);
       };
       const eta = predict(fittedWeights);
-      const { score } = linearize(response, eta, slab);
+      const { score, curvature: own } = linearize(response, eta, slab);
       // A row takes out the curvature that it put in. Its own at the solution can exceed all that the factors hold.
-      const earlier = response.linear ? eta : predict(earlierWeights);
-      const { curvature } = linearize(response, earlier, slab);
+      const curvature = earlierWeights ? linearize(response, predict(earlierWeights), slab).curvature : own;
       if (rivals) countRivals(curvature, outputs);
       const variances = await variancesOf(design);
       for (let i = 0, at = 0; i < count; i++) {

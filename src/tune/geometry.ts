@@ -138,15 +138,16 @@ export class Geometry {
     };
 
     /** The space in which the kernel has the given width. */
-    const space = (width: number): Space => ({
-      axes: curves.map((curve, a) => {
-        const start = this.#start.axes[axes[a]];
-        if (!curve) return { ...start, factor: start.factor * factors[a] * width };
-        const { coordinate } = start ?? steps[a - axes.length];
-        return { coordinate, warp: curve.warp, shift: shifts[a], factor: factors[a] * width };
-      }),
-      ...(mixed && { mixing: toArrays(mixing) }),
-    });
+    const space = (width: number): Space => {
+      const starts = axes.map((axis) => this.#start.axes[axis]);
+      const placed = [...starts, ...steps].map(({ coordinate }, a) => {
+        const warp = curves[a]?.warp;
+        return warp
+          ? { coordinate, warp, shift: shifts[a], factor: factors[a] * width }
+          : { ...starts[a], factor: starts[a].factor * factors[a] * width };
+      });
+      return { axes: placed, ...(mixed && { mixing: toArrays(mixing) }) };
+    };
     return {
       places,
       /** Each axis's root mean square in widths, before mixing. Those of the steps come last. */

@@ -40,7 +40,7 @@ interface Detail {
 
 /**
  * Splits rows into blocks of near neighbors, of equal size, by halving along the widest axis. A `slanted` cut leans
- * toward the next widest, so that no threshold can hide between two blocks.
+ * toward the next widest, so that a threshold seldom hides between two blocks.
  */
 export function neighborhoods(places: Matrix, largest: number, slanted = false): number[][] {
   const split = (rows: number[], blocks: number): number[][] => {
